@@ -1,0 +1,1 @@
+"""What each answer means: value types, the schema's properties and the tables of queries."""

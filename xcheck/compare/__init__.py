@@ -1,0 +1,1 @@
+"""Compares a snapshot with its baseline."""

@@ -1,0 +1,42 @@
+"""Everything that a backend needs from xcheck. See docs/backends.md."""
+
+from xcheck.backend import Absent, Backend, Difference, Importer, Runtime, Search
+from xcheck.catalog.schema import PROPERTIES, Worse
+from xcheck.catalog.table import DEVICE_SET, Catalog, Derived, Row, Standing
+from xcheck.catalog.types import (
+    POINTER_SIZE,
+    Array,
+    Bool,
+    Count,
+    Custom,
+    Enum,
+    Fields,
+    Flags,
+    Handle,
+    Handles,
+    Int,
+    Text,
+    ValueType,
+    Words,
+    pci_text,
+    uuid_text,
+)
+from xcheck.errors import XcheckError, suggestion
+from xcheck.machine import Subject
+from xcheck.probing.confinement import denied_files, memory_is_limited
+from xcheck.probing.libraries import find_library, libraries_in
+from xcheck.probing.protocol import Api, FixedCall, SizedCall
+from xcheck.probing.session import Busy, CannotProbe, DriverError, NotAsked, Session, StartFailure, Target
+from xcheck.rules.finding import Fault, Rule, rule
+from xcheck.snapshot.model import Answer, Device, Driver, Platform, Value
+from xcheck.wording import human, install_extra, listing
+
+__all__ = [
+    "DEVICE_SET", "POINTER_SIZE", "PROPERTIES", "Absent", "Answer", "Api", "Array", "Backend", "Bool", "Busy",
+    "CannotProbe", "Catalog", "Count", "Custom", "Derived", "Device", "Difference", "Driver", "DriverError",
+    "Enum", "Fault", "Fields", "FixedCall", "Flags", "Handle", "Handles", "Importer", "Int", "NotAsked",
+    "Platform", "Row", "Rule", "Runtime", "Search", "Session", "SizedCall", "Standing", "StartFailure",
+    "Subject", "Target", "Text", "Value", "ValueType", "Words", "Worse", "XcheckError", "denied_files",
+    "find_library", "human", "install_extra", "libraries_in", "listing", "memory_is_limited", "pci_text",
+    "rule", "suggestion", "uuid_text",
+]  # fmt: skip

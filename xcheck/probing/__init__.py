@@ -1,0 +1,1 @@
+"""Asks drivers, each in a process of its own."""

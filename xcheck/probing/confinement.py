@@ -1,0 +1,81 @@
+"""What this job was given of the machine. Only real restrictions are listed, so twins agree."""
+
+import os
+import resource
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+CPU_AFFINITY = "CPU affinity"
+CPU_QUOTA = "cgroup CPU quota"
+MEMORY_CGROUP = "cgroup memory limit"
+DENIED = "no access to "  # followed by a glob of device files
+_MEMORY_RLIMITS = {"ulimit -d": resource.RLIMIT_DATA, "ulimit -v": resource.RLIMIT_AS}
+
+LIMITS_OF = {"cpus": (CPU_AFFINITY, CPU_QUOTA), "memory": (*_MEMORY_RLIMITS, MEMORY_CGROUP)}
+"""The entries that can cut each resource. Their values count CPUs and bytes."""
+
+_CGROUP_ROOT = Path("/sys/fs/cgroup")
+
+
+def confinement(variables: Iterable[str], device_files: Iterable[str]) -> dict[str, int | str]:
+    cpus, memory = os.cpu_count() or 1, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    limits = [
+        (CPU_AFFINITY, len(os.sched_getaffinity(0)), cpus),
+        (CPU_QUOTA, min(_cgroup_cpu_quotas(), default=cpus), cpus),
+        (MEMORY_CGROUP, min(_cgroup_memory_limits(), default=memory), memory),
+    ]
+    found: dict[str, int | str] = {name: given for name, given, whole in limits if given < whole}
+    found |= _memory_rlimits()
+    found |= {name: storable(os.environ[name]) for name in sorted(variables) if name in os.environ}
+    found |= {DENIED + pattern: count for pattern in sorted(device_files) if (count := denied_files(pattern))}
+    return found
+
+
+def memory_is_limited() -> bool:
+    return bool(_memory_rlimits())
+
+
+def denied_files(pattern: str) -> int:
+    """How many device files exist that this job may not open, by their mode or by its cgroup."""
+    folder, name = os.path.split(pattern)
+    return sum(not os.access(path, os.R_OK | os.W_OK) for path in Path(folder).glob(name))
+
+
+def storable(text: str) -> str:
+    """A path or variable as valid Unicode."""
+    return os.fsencode(text).decode(errors="backslashreplace")
+
+
+def _memory_rlimits() -> dict[str, int]:
+    limits = {name: resource.getrlimit(which)[0] for name, which in _MEMORY_RLIMITS.items()}
+    return {name: limit for name, limit in limits.items() if limit != resource.RLIM_INFINITY}
+
+
+def _cgroup_memory_limits() -> Iterator[int]:
+    for folder in _cgroup_folders("memory"):
+        yield from _numbers(folder / "memory.max") + _numbers(folder / "memory.limit_in_bytes")
+
+
+def _cgroup_cpu_quotas() -> Iterator[int]:
+    for folder in _cgroup_folders("cpu"):
+        names = ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        match [number for name in names for number in _numbers(folder / name)]:
+            case [quota, period]:
+                yield -(-quota // period)
+
+
+def _cgroup_folders(controller: str) -> Iterator[Path]:
+    """This process's cgroup and those above it, in version 2 or in version 1's tree for the controller."""
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text(errors="surrogateescape").splitlines():
+            _, controllers, group = line.split(":", 2)
+            if not controllers or controller in controllers.split(","):
+                path = Path(group.lstrip("/"))
+                yield from (_CGROUP_ROOT / controllers / folder for folder in (path, *path.parents))
+
+
+def _numbers(file: Path) -> list[int]:
+    with suppress(OSError):
+        return [int(word) for word in file.read_bytes().split() if word.isdigit()]
+    return []

@@ -1,0 +1,67 @@
+"""Finds shared libraries as the dynamic loader would, but without loading them.
+
+`ctypes.util.find_library` starts ldconfig and a compiler, which costs more than a whole check.
+"""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatch
+from functools import cache
+from pathlib import Path
+
+_LOADER_CACHE = "/etc/ld.so.cache"
+_DEFAULT_FOLDERS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib")
+
+
+def find_library(name: str) -> str | None:
+    """The real path of the library that `dlopen(name)` loads. This Python's own `lib` comes last."""
+    places = [name] if "/" in name else _places(name)
+    return next((os.path.realpath(place) for place in places if is_native_library(place)), None)
+
+
+def libraries_in(folder: Path, names: Iterable[str]) -> list[str]:
+    """The real files below a folder that are these libraries, whatever their version suffix."""
+    patterns = [name.partition(".so")[0] + ".so*" for name in names]
+    paths = (path for path in shared_objects(folder) if any(fnmatch(path.name, one) for one in patterns))
+    return sorted({os.path.realpath(path) for path in paths})
+
+
+def shared_objects(folder: Path) -> Iterator[Path]:
+    # A toolkit's stubs folder holds libraries that only serve the linker.
+    paths = (path for path in sorted(folder.rglob("*.so*")) if path.parent.name != "stubs")
+    return filter(is_native_library, paths)
+
+
+def is_native_library(path: str | Path) -> bool:
+    """Whether it is an ELF file for this processor. Packages often hold 32-bit copies too."""
+    return os.path.isfile(path) and _architecture(path) == _own_architecture()
+
+
+def _places(name: str) -> Iterator[str]:
+    search_path = os.environ.get("LD_LIBRARY_PATH", "").split(":")
+    yield from (os.path.join(folder, name) for folder in search_path if folder)
+    yield from _cached_places(name)
+    yield from (os.path.join(folder, name) for folder in (*_DEFAULT_FOLDERS, f"{sys.prefix}/lib"))
+
+
+def _cached_places(name: str) -> Iterator[str]:
+    # Every format of the cache keeps its paths as terminated strings.
+    with suppress(OSError):
+        table, ending, end = Path(_LOADER_CACHE).read_bytes(), os.fsencode(f"/{name}\0"), 0
+        while (found := table.find(ending, end)) >= 0:
+            end = found + len(ending)
+            yield os.fsdecode(table[table.rfind(b"\0", 0, found) + 1 : end - 1])
+
+
+def _architecture(path: str | Path) -> bytes:
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        header = file.read(20)
+        return header[:6] + header[18:]  # magic, word size, byte order and machine
+    return b""
+
+
+@cache
+def _own_architecture() -> bytes:
+    return _architecture(sys.executable)

@@ -1,0 +1,159 @@
+"""Takes a snapshot of this machine."""
+
+import os
+import re
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from xcheck import registry
+from xcheck.backend import Absent, Runtime, Search
+from xcheck.errors import XcheckError
+from xcheck.probing import supervisor
+from xcheck.probing.confinement import confinement, storable
+from xcheck.probing.messages import Job
+from xcheck.snapshot.model import DEPTHS, Absence, Depth, Driver, Environment, Snapshot
+from xcheck.version import __version__
+
+DEFAULT_TIMEOUT = 30.0
+# Snapshots go into git and bug reports. A path would also differ between two runs.
+_NOT_TUNING = re.compile("KEY|TOKEN|SECRET|PASS|CRED|AUTH|LICENSE|_DIR|_PATH|_HOME|_ROOT|_VERSION$")
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """What to probe."""
+
+    backends: Sequence[str] = ()  # none: all that find their runtime
+    drivers: Mapping[str, Sequence[Path]] = field(default_factory=dict)
+    depth: Depth = "objects"
+    timeout: float = DEFAULT_TIMEOUT
+    faults: Sequence[str] = ()
+    list_loaded: bool = False
+
+    def __post_init__(self) -> None:
+        for name in (*self.backends, *self.drivers):
+            registry.require_known(name)
+        for name, paths in self.drivers.items():
+            if missing := next((path for path in paths if not path.exists()), None):
+                raise XcheckError(f"--driver {name}={missing}: there is no such file or folder.")
+        if self.depth not in DEPTHS:
+            raise XcheckError(f"There is no depth {self.depth!r}. Choose from {', '.join(DEPTHS)}.")
+        if not self.timeout > 0:
+            raise XcheckError(f"--timeout must be more than 0 seconds, not {self.timeout}.")
+
+
+def hostname() -> str:
+    return storable(os.uname().nodename)
+
+
+def take_snapshot(request: Request) -> Snapshot:
+    finder = Finder(request)
+    found = finder.find_all()
+    with ExitStack() as stack:
+        tasks = [_task(request, name, runtime, stack) for name in found for runtime in found[name]]
+        supervisor.run(tasks, request.timeout)
+    return Snapshot(
+        drivers=[task.driver for task in tasks],
+        environment=_environment(request, [*found, *finder.absent], finder.absent),
+        host=hostname(),
+        time=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+    )
+
+
+class Finder:
+    """Says which drivers a request means, without loading any."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._found: dict[str, list[Runtime]] = {}
+        self._reasons: dict[str, Absence] = {}
+        self.absent: dict[str, Absence] = {}
+
+    def find_all(self) -> dict[str, list[Runtime]]:
+        request, known = self._request, registry.entry_points()
+        simulated = [name for name, backend in registry.all_working().items() if backend.simulated]
+        names = [name for name in known if name in request.backends]
+        names = names or [name for name in simulated if name in request.drivers or request.faults]
+        if not names:
+            names = [name for name in known if name not in simulated]
+            if not any([self.runtimes(name) for name in names]):  # noqa: C419  (each must be looked for)
+                names += simulated
+        self._refuse_unused_options(names, simulated)
+        found = {name: runtimes for name in names if (runtimes := self.runtimes(name))}
+        self.absent = {name: self._reasons[name] for name in names if name not in found}
+        return found
+
+    def runtimes(self, name: str) -> list[Runtime]:
+        if name not in self._found:
+            self._found[name] = []
+            try:
+                self._found[name] = self._look_for(name)
+                self._reasons[name] = Absence("no driver is installed")
+            except Absent as absent:
+                self._reasons[name] = absent.absence
+            except registry.BrokenPlugin as error:
+                self._reasons[name] = Absence(str(error), "plugin")
+        return self._found[name]
+
+    def _look_for(self, name: str) -> list[Runtime]:
+        backend, search = registry.backend(name), Search(self.runtimes, self._request.faults)
+        try:
+            if paths := self._request.drivers.get(name):
+                return [one for path in dict.fromkeys(paths) for one in backend.chosen(path, search)]
+            return backend.installed(search)
+        except (Absent, XcheckError):
+            raise
+        except Exception as error:
+            raise registry.BrokenPlugin(f"its search failed ({type(error).__name__}: {error})") from error
+
+    def _refuse_unused_options(self, names: list[str], simulated: list[str]) -> None:
+        used = {*names, *(under for name in names if (one := registry.working(name)) for under in one.over)}
+        if unused := next((name for name in self._request.drivers if name not in used), None):
+            raise XcheckError(f"--driver names {unused}, which this run leaves out. Add --backend {unused}.")
+        if self._request.faults and not set(names) & set(simulated):
+            raise XcheckError(f"--inject works only on the simulator. Use --backend {' or '.join(simulated)}.")
+
+
+def _task(request: Request, name: str, runtime: Runtime, stack: ExitStack) -> supervisor.Task:
+    driver = Driver(
+        backend=runtime.stands_for or name,
+        library=runtime.library and storable(runtime.library),
+        over=runtime.over and storable(runtime.over),
+        origin=runtime.origin,
+        chosen=not runtime.stands_for and any(one in request.drivers for one in (name, *registry.backend(name).over)),
+        registrations=runtime.registrations,
+    )
+    env = dict(runtime.env)
+    if runtime.package:
+        from tempfile import TemporaryDirectory
+
+        from xcheck.probing.package import search_path
+
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="xcheck-")))
+        links = search_path(Path(runtime.package), runtime.over or runtime.library or "", scratch)
+        env["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, (links, env.get("LD_LIBRARY_PATH"))))
+    job = Job(registry.entry_points()[name], runtime, request.depth, request.list_loaded)
+    return supervisor.Task(job, driver, env)
+
+
+def _environment(request: Request, names: list[str], absent: dict[str, Absence]) -> Environment:
+    backends = [backend for name in names if (backend := registry.working(name))]
+    variables = {variable for backend in backends for variable in backend.visibility}
+    patterns = [backend.tuning for backend in backends if backend.tuning]
+    tuned = filter(re.compile("|".join(patterns)).match, sorted(os.environ)) if patterns else ()
+    return Environment(
+        xcheck=__version__,
+        depth=request.depth,
+        kernel=os.uname().release,
+        confinement=confinement(variables, {files for backend in backends for files in backend.device_files}),
+        tuning={
+            name: storable(os.environ[name])
+            for name in tuned
+            if name not in variables and not _NOT_TUNING.search(name) and "/" not in os.environ[name]
+        },
+        injected=list(request.faults),
+        absent=absent,
+    )

@@ -1,0 +1,125 @@
+"""Starts and ends one worker process."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NoReturn
+
+from msgspec import json
+
+from xcheck.probing.messages import Job, Marker
+
+_KILL_PATIENCE_SECONDS = 2.0  # a process stuck in the kernel can't be killed, and is left
+
+_may_fork = False
+
+
+def allow_fork() -> None:
+    """Lets workers start as forks, which saves an interpreter's start-up for each.
+
+    Only the CLI may: another program may have threads, or a driver loaded, and neither survives a fork.
+    """
+    global _may_fork
+    _may_fork = True
+
+
+class Process:
+    """A worker in a process group of its own. `channel` has its answers, `chatter` what the driver prints."""
+
+    def __init__(self, job: Job, env: Mapping[str, str | None], turn_lock: int) -> None:
+        marker = os.memfd_create("xcheck-marker")
+        os.ftruncate(marker, Marker.SIZE)
+        self.marker = Marker(marker)
+        self.channel, channel = os.pipe()
+        self.chatter, chatter = os.pipe()
+        self.status: int | None = None
+        self._spawned: subprocess.Popen[bytes] | None = None
+        arguments = (os.getpid(), channel, marker, turn_lock)
+        try:
+            # The dynamic loader reads its search path only when a program starts.
+            if _may_fork and "LD_LIBRARY_PATH" not in env:
+                from xcheck.probing import worker  # noqa: F401  (once, for all the forks)
+
+                self.pid = os.fork() or _run_forked(job, env, chatter, arguments)
+            else:
+                self._spawned = _spawn(job, env, chatter, arguments)
+                self.pid = self._spawned.pid
+        finally:
+            for descriptor in (marker, channel, chatter):
+                os.close(descriptor)
+        os.set_blocking(self.channel, False)
+        os.set_blocking(self.chatter, False)
+
+    def has_exited(self) -> bool:
+        if self.status is None and self._spawned:
+            self.status = self._spawned.poll()
+        elif self.status is None:
+            pid, status = os.waitpid(self.pid, os.WNOHANG)
+            self.status = os.waitstatus_to_exitcode(status) if pid else None
+        return self.status is not None
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+        if self.status is None:
+            os.kill(self.pid, signal.SIGKILL)  # it may not have its own group yet
+
+    def reap(self) -> None:
+        deadline = time.monotonic() + _KILL_PATIENCE_SECONDS
+        while not self.has_exited() and time.monotonic() < deadline:
+            time.sleep(0.0005)
+
+    def close(self) -> None:
+        self.marker.close()
+        os.close(self.channel)
+        os.close(self.chatter)
+
+    def cause_of_death(self) -> str:
+        if self.status is None:
+            return "it closed the worker's channel"
+        if self.status >= 0:
+            return f"exit status {self.status}"
+        return next((one.name for one in signal.Signals if one == -self.status), f"signal {-self.status}")
+
+
+def _run_forked(job: Job, env: Mapping[str, str | None], chatter: int, arguments: tuple[int, ...]) -> NoReturn:
+    from xcheck.probing.worker import serve
+
+    try:
+        os.setsid()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(chatter, 1)
+        os.dup2(chatter, 2)
+        for name, value in env.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+        serve(job, *arguments)
+    finally:
+        os._exit(1)
+
+
+def _spawn(
+    job: Job, env: Mapping[str, str | None], chatter: int, arguments: tuple[int, ...]
+) -> subprocess.Popen[bytes]:
+    merged = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path)), **env}
+    spawned = subprocess.Popen(
+        [sys.executable, "-P", "-m", "xcheck.probing.worker", *map(str, arguments)],
+        stdin=subprocess.PIPE,
+        stdout=chatter,
+        stderr=chatter,
+        pass_fds=arguments[1:],
+        env={name: value for name, value in merged.items() if value is not None},
+        start_new_session=True,
+    )
+    assert spawned.stdin
+    with suppress(BrokenPipeError), spawned.stdin:
+        spawned.stdin.write(json.encode(job))
+    return spawned

@@ -1,0 +1,1 @@
+"""Rules that judge one snapshot. They are pure functions of it."""

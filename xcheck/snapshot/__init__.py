@@ -1,0 +1,1 @@
+"""What a machine answered, in memory and on disk."""
