@@ -1,6 +1,7 @@
 """Values and counts as people read them."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 
 from xcheck.snapshot.model import Value
@@ -47,3 +48,8 @@ def listing(items: Iterable[str], most: int = 8) -> str:
 def install_extra(extra: str) -> str:
     """How to get an extra. The distribution isn't published, so it installs by path."""
     return f"run `pip install '.[{extra}]'` in xcheck's checkout"
+
+
+def tally(names: Iterable[str]) -> str:
+    """'2 x a, b'."""
+    return listing(name if times == 1 else f"{times} x {name}" for name, times in Counter(names).items())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
@@ -62,6 +62,8 @@ DEVICE_SET = "the set of devices"
 class Catalog:
     """The table. A backend overrides the methods whose answer depends on the device."""
 
+    shielded_paths: Collection[str] = ()  # error paths that a loader answers, so programs never meet the driver's
+
     def __init__(
         self,
         rows: Iterable[Row] = (),
@@ -86,6 +88,11 @@ class Catalog:
 
     def standing(self, subject: Subject, key: str, row: Row) -> Standing:
         return Standing.OPTIONAL
+
+    def requirer(self, subject: Subject, row: Row) -> str:
+        """What makes a required query required, for a message."""
+        listed = [name for name in row.extensions if name in (subject.get("extensions") or row.extensions)]
+        return listed[0] if listed else f"version {row.since}" if row.since else "the API"
 
     def worse(self, subject: Subject, row: Row) -> Worse:
         if row.property and PROPERTIES[row.property].drifts_on_cpu and subject.is_cpu:

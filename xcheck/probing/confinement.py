@@ -9,7 +9,7 @@ from pathlib import Path
 CPU_AFFINITY = "CPU affinity"
 CPU_QUOTA = "cgroup CPU quota"
 MEMORY_CGROUP = "cgroup memory limit"
-DENIED = "no access to "  # followed by a glob of device files
+DENIED = "the denial of "  # followed by a glob of device files
 _MEMORY_RLIMITS = {"ulimit -d": resource.RLIMIT_DATA, "ulimit -v": resource.RLIMIT_AS}
 
 LIMITS_OF = {"cpus": (CPU_AFFINITY, CPU_QUOTA), "memory": (*_MEMORY_RLIMITS, MEMORY_CGROUP)}

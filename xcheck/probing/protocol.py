@@ -145,8 +145,9 @@ def _answer(kind: ValueType, first: bytes, second: bytes, handles: Handles, **fa
         written = len(bytes(kept).rstrip(b"\1"))
         if written < len(first):
             facts["written"] = written
-    if isinstance(kind, Text) and b"\0" not in data[:written]:
-        facts["terminated"] = False
+    if isinstance(kind, Text):
+        length = data.find(b"\0", 0, written)
+        facts |= {"padding": written - length - 1} if length >= 0 else {"terminated": False}
     value = kind.decode(data, handles) if written else None
     if value is None and written:
         facts["raw"] = data[:64].hex()

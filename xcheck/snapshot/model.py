@@ -33,6 +33,7 @@ class Answer(Stored, frozen=True, gc=False):
     written: int | None = None  # where it differs from the size
     overrun: int = 0  # bytes written outside the buffer
     terminated: bool = True
+    padding: int = 0  # bytes of the reported size that lie behind a string's terminator
     raw: str | None = None  # in hex, where the bytes don't fit the declared type
     code: str | None = None  # the API's error, or the signal of a crash
     step: str | None = None  # the call that failed, crashed or hung, if not the first

@@ -1,0 +1,90 @@
+"""`check`: this machine against its baseline."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import Unpack
+
+from msgspec.structs import replace
+
+from xcheck import files, registry
+from xcheck.commands import baselines
+from xcheck.commands.options import Options, Settings
+from xcheck.commands.sources import named_backends
+from xcheck.errors import XcheckError
+from xcheck.files import StrPath
+from xcheck.judging import compare, judge
+from xcheck.loading import load
+from xcheck.probing.probe import Request, take_snapshot
+from xcheck.result import Result
+from xcheck.rules.driver import NEVER_KNOWN
+from xcheck.snapshot import codec
+from xcheck.snapshot.model import Absence, Snapshot
+
+
+def check(baseline: StrPath | None = None, *, save: StrPath | None = None, **options: Unpack[Options]) -> Result:
+    """Probes this machine, compares it with its baseline, and runs every rule."""
+    settings = Settings(options)
+    location = settings.baseline(baseline)
+    if save is not None:
+        baselines.protect(Path(save, "any.json") if files.names_folder(save) else save, location)
+
+    path = Path(location) if os.fspath(location) == files.STANDARD_INPUT else baselines.own_file(location)
+    if path == Path(files.STANDARD_INPUT) or os.path.lexists(path):
+        old = load(path)
+        new = take_snapshot(_request(settings, [old]))
+        notes = []
+    else:
+        found = baselines.candidates(location)
+        first_look = _request(settings, found.values())
+        new = take_snapshot(first_look)
+        try:
+            path = baselines.choose(location, found, new)
+        except XcheckError as error:
+            return _without_baseline(new, settings, str(error))
+        old = found[path]
+        if (request := _request(settings, [old])) != first_look:
+            new = take_snapshot(request)
+        notes = [f"The baseline is {path}, which was recorded on the same device models."]
+
+    comparison = compare(old, _with_missing_plugins(new, old, settings), settings.config, visible_only=settings.visible_only)
+    result = judge("check", comparison, settings.config, settings.fail_on, named_backends(settings, new))
+    result = replace(result, baseline_source=files.label(path), notes=notes + result.notes)
+    return result if save is None else _saved(result, new, save)
+
+
+def _request(settings: Settings, stored: Collection[Snapshot]) -> Request:
+    """As the baseline was recorded, but never with trials. For several candidates, the shallowest that covers all."""
+    simulated = {name for name, backend in registry.all_working().items() if backend.simulated}
+    recorded = {name for snapshot in stored for name in snapshot.backends} & registry.entry_points().keys()
+    rehearsal = settings.faults or simulated & settings.drivers.keys()
+    backends = [] if rehearsal else sorted(recorded | settings.drivers.keys())
+    shallow = any(snapshot.environment.depth == "device" or snapshot.from_dump for snapshot in stored)
+    return settings.request(backends, "device" if shallow else "objects")
+
+
+def _with_missing_plugins(new: Snapshot, old: Snapshot, settings: Settings) -> Snapshot:
+    """A backend of the baseline that isn't installed was not left out by the user."""
+    missing = [] if settings.backends else [name for name in old.backends if name not in registry.entry_points()]
+    absent = new.environment.absent | dict.fromkeys(missing, Absence("its plug-in isn't installed. Install it", "extra"))
+    return replace(new, environment=replace(new.environment, absent=absent))
+
+
+def _without_baseline(new: Snapshot, settings: Settings, problem: str) -> Result:
+    """A driver that won't start is a finding on any machine, and may be why no baseline fits."""
+    result = judge("check", new, settings.config, settings.fail_on)
+    failures = [finding for finding in result.findings if finding.rule in NEVER_KNOWN]
+    return replace(result, findings=failures, gaps=[problem, *result.gaps], notes=[])
+
+
+def _saved(result: Result, snapshot: Snapshot, place: StrPath) -> Result:
+    path = Path(place)
+    if files.names_folder(place):
+        stem = f"{baselines.file_stem(snapshot.host or '')}-{(snapshot.time or '').replace('-', '').replace(':', '')}"
+        names = (f"{stem}{f'_{n}' if n > 1 else ''}.json" for n in range(1, 1000))
+        path = next(path / name for name in names if not os.path.lexists(path / name))
+    try:
+        files.write_atomically(path, codec.encode(snapshot))
+    except XcheckError as error:
+        return replace(result, gaps=[*result.gaps, str(error)])
+    return replace(result, notes=[*result.notes, f"The snapshot is kept in {path}."])

@@ -1,0 +1,51 @@
+"""The commands that write nothing and need no stored baseline: `probe`, `show`, `lint` and `diff`."""
+
+from typing import Unpack
+
+from msgspec.structs import replace
+
+from xcheck.commands.options import Options, Settings
+from xcheck.commands.sources import Source, label, named_backends, obtain
+from xcheck.judging import compare, judge, own_gaps, own_notes
+from xcheck.machine import Machine
+from xcheck.result import Result
+from xcheck.rules import driver
+from xcheck.snapshot.model import Snapshot
+
+
+def probe(**options: Unpack[Options]) -> Snapshot:
+    """A snapshot of this machine, in whatever state it is."""
+    return obtain((), Settings(options))
+
+
+def show(*sources: Source, **options: Unpack[Options]) -> Result:
+    """The devices of this machine, or of files from one machine. `devices(result.snapshot)` lists them."""
+    settings = Settings(options)
+    snapshot = obtain(sources, settings)
+    machine = Machine(snapshot)
+    failures = [finding.message for finding in driver.findings(snapshot) if finding.rule in driver.NEVER_KNOWN]
+    return Result(
+        command="show",
+        gaps=list(dict.fromkeys([*failures, *own_gaps(machine, named_backends(settings, snapshot))])),
+        notes=list(dict.fromkeys(own_notes(machine))),
+        fail_on=None,
+        snapshot=snapshot,
+        source=label(sources),
+    )
+
+
+def lint(*sources: Source, **options: Unpack[Options]) -> Result:
+    """Runs every rule that needs no baseline, on this machine or on files from one machine."""
+    settings = Settings(options)
+    snapshot = obtain(sources, settings)
+    result = judge("lint", snapshot, settings.config, settings.fail_on, named_backends(settings, snapshot))
+    return replace(result, source=label(sources))
+
+
+def diff(old: Source, new: Source, **options: Unpack[Options]) -> Result:
+    """`check`, between two snapshots or dumps."""
+    settings = Settings(options)
+    before, after = obtain([old], settings), obtain([new], settings)
+    comparison = compare(before, after, settings.config, visible_only=settings.visible_only)
+    result = judge("diff", comparison, settings.config, settings.fail_on, named_backends(settings, after))
+    return replace(result, source=label([new]), baseline_source=label([old]))

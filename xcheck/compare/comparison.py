@@ -1,0 +1,193 @@
+"""Walks two machines side by side: what was lost, gained or changed, and what couldn't be compared."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from xcheck.catalog.table import DEVICE_SET
+from xcheck.compare import rules
+from xcheck.compare.causes import Cause, fold
+from xcheck.compare.confinement import Confinement
+from xcheck.compare.pairing import pair_devices, pair_drivers, pair_platforms
+from xcheck.compare.values import changes
+from xcheck.machine import Machine, Subject
+from xcheck.rules.driver import driver_name
+from xcheck.rules.finding import Fault, Finding
+from xcheck.snapshot.model import Answer, Driver, depth_of
+from xcheck.wording import count, listing, tally
+
+_UNSUPPORTED = Answer("unsupported")
+
+
+class Comparison:
+    def __init__(self, old: Machine, new: Machine, *, visible_only: bool, tolerances: Mapping[str, float]) -> None:
+        self.old, self.new = old, new
+        self._visible_only, self._tolerances = visible_only, tolerances
+        self.confinement = Confinement(old.snapshot.environment, new.snapshot.environment)
+        self.findings: list[Finding] = []
+        self.gaps: list[str] = []  # parts of the baseline that should have been compared, and weren't
+        self.left_out: list[str] = []  # parts that the user didn't ask to compare
+        self.dropped: list[str] = []  # parts that the new snapshot lacks, for whatever reason
+        self.pairs: list[tuple[Subject, Subject]] = []
+        self.driver_pairs: list[tuple[Driver, Driver]] = []
+        self.compared = 0  # answers of devices
+        for backend in dict.fromkeys(old.snapshot.backends + new.snapshot.backends):
+            self._compare_backend(backend)
+
+    def _compare_backend(self, backend: str) -> None:
+        old, new = self.old.snapshot, self.new.snapshot
+        if backend not in old.backends and backend not in old.environment.absent:
+            return
+        absence = new.environment.absent.get(backend)
+        if backend not in new.backends and not (absence and absence.kind == "runtime"):
+            self.dropped.append(f"the backend {backend}")
+            if absence:
+                self.gaps.append(f"The baseline's {backend} backend can't be read: {absence.reason}.")
+            else:
+                self.left_out.append(f"the backend {backend}")
+            return
+
+        platforms = pair_platforms(*([one for one in side.platforms if one.backend == backend] for side in (self.old, self.new)))
+        old_drivers, new_drivers = ([one for one in side.drivers if one.backend == backend] for side in (old, new))
+        driver_pairs = pair_drivers(old_drivers, new_drivers, platforms)
+        self.driver_pairs += driver_pairs
+        for pair in platforms.pairs:
+            self._compare_platform(*pair)
+        for platform in platforms.left:
+            heir = next((theirs for ours, theirs in driver_pairs if ours is platform.driver), None)
+            self._miss_platform(platform, heir, any(driver.chosen for driver in new_drivers))
+        for platform in platforms.right if not any(driver.chosen for driver in old_drivers) else ():
+            message = f"The platform {platform.name} is new, with {_devices(platform.devices)}."
+            self.findings.append(rules.GAINED.on(platform, Fault(None, message, None, platform.name)))
+
+    def _miss_platform(self, platform: Subject, heir: Driver | None, narrowed: bool) -> None:
+        what = f"the {platform.backend} platform {platform.name}"
+        if not platform.devices:
+            return
+        self.dropped.append(f"{what} ({_devices(platform.devices)})")
+        if heir and (heir.start_failure or heir.cut_short):
+            self.gaps.append(f"The baseline's {_devices(platform.devices)} can't be read through {driver_name(heir)}.")
+        elif heir is None and narrowed:
+            self.left_out.append(what)
+        elif heir is None and platform.driver.chosen:
+            self.gaps.append(f"The baseline has {what} from a --driver option. Give the same option again.")
+        elif lost := self._unexplained(platform.devices) if heir or platform.driver.is_dump else platform.devices:
+            message = f"The platform {platform.name} is gone, with {_devices(lost)}."
+            finding = rules.PLATFORM_LOST.on(platform, Fault(None, message, platform.name))
+            self.findings.append(replace(finding, device=lost[0].name, subject=f"baseline {platform.id}"))
+
+    def _compare_platform(self, old: Subject, new: Subject) -> None:
+        # A job that is given other devices than the baseline's must not compare one model with another.
+        reassigned = self._visible_only or any(map(self.confinement.hiding, old.devices))
+        devices = pair_devices(old, new, by_position=not reassigned)
+        self.pairs += [(old, new), *devices.pairs]
+        if devices.left:
+            self.dropped.append(f"{_devices(devices.left)} of {old.backend}")
+        self._report_devices(new, self._unexplained(devices.left), devices.right)
+
+        same_devices = not devices.left and not devices.right
+        everywhere: list[Cause] = []
+        roots: list[tuple[Subject, Cause]] = []
+        for ours, theirs in devices.pairs:
+            found = list(self._changes(ours, theirs, same_devices))
+            everywhere += found
+            roots += [(ours, cause) for cause in fold(found)]
+        roots += [(old, cause) for cause in fold(list(self._changes(old, new, same_devices)), everywhere)]
+        for ours, cause in roots:
+            self._report_change(cause, ours)
+
+    def _report_devices(self, platform: Subject, lost: list[Subject], gained: list[Subject]) -> None:
+        was, now = ([one for one in side if one.get("slice_profile")] for side in (lost, gained))
+        if was or (now and lost):
+            before, after = (tally(one.get("slice_profile") or one.name for one in side) for side in (lost, gained))
+            message = f"The slices changed: the baseline's {before} became {after or 'nothing'}."
+            return self._report_layout(rules.LAYOUT.on(platform, Fault(None, message, before, after)))
+        for device in lost:
+            address = device.get("pci_address")
+            message = f"The device{f' at {address}' if address else ''} is gone."
+            finding = rules.DEVICE_LOST.on(device, Fault(None, message, device.name))
+            self.findings.append(replace(finding, subject=f"baseline {device.id}"))
+        self.findings += [rules.GAINED.on(one, Fault(None, "The device is new.", None, one.name)) for one in gained]
+        return None
+
+    def _report_layout(self, finding: Finding) -> None:
+        """Every backend sees a changed layout, and it is one finding."""
+        for n, earlier in enumerate(self.findings):
+            if earlier.rule == rules.LAYOUT.name:
+                self.findings[n] = replace(earlier, related=(*earlier.related, f"{finding.backend}: {finding.message}"))
+                return
+        self.findings.append(finding)
+
+    def _report_change(self, cause: Cause, old: Subject) -> None:
+        row = cause.subject.row(cause.key)
+        if cause.change.rule is rules.SHRUNK and (why := self.confinement.cutting(cause, old)):
+            self.gaps.append(
+                f"{cause.subject.name} can't be judged in this job, as {why}: {cause.change.fault.message} "
+                "Run the check confined as the baseline was."
+            )
+        elif row.property == "slice_layout":
+            self._report_layout(rules.LAYOUT.on(cause.subject, cause.change.fault))
+        else:
+            self.findings.append(cause.finding())
+
+    def _unexplained(self, missing: Sequence[Subject]) -> list[Subject]:
+        """The missing devices that are really lost. The others are accounted for here."""
+        by_reason: dict[str | None, list[Subject]] = {}
+        for device in missing:
+            # No scheduler withholds a CPU device, unless a variable says so.
+            forgiven = self._visible_only and (not device.is_cpu or self.confinement.hiding(device))
+            by_reason.setdefault("" if forgiven else self.confinement.hiding(device), []).append(device)
+        for reason, devices in by_reason.items():
+            what = f"{_devices(devices)} of {devices[0].backend}"
+            if reason:
+                self.gaps.append(f"This job can't see the baseline's {what}, as {reason}. Lift that, or use --visible-only.")
+            elif reason is not None:
+                self.left_out.append(f"{what}, not given to this job")
+        return by_reason.get(None, [])
+
+    def _changes(self, old: Subject, new: Subject, same_devices: bool) -> Iterator[Cause]:
+        self._account_for_unasked(old, new)
+        if old.record.answers == new.record.answers:
+            self.compared += len(new.answers) * new.is_device
+            keys = [key for key in new.record.identity if key in old.answers]
+        else:
+            self.compared += len(old.answers.keys() & new.answers.keys()) * new.is_device
+            keys = list(new.answers | old.answers)
+        for key in keys:
+            before, after = old.answers.get(key), new.answers.get(key)
+            if before == after or (not same_devices and DEVICE_SET in new.row(key).follows):
+                continue
+            before, after = before or _swept(old, key), after or _swept(new, key)
+            if before and after:
+                yield from (Cause(new, key, one) for one in changes(old, new, key, before, after, self._tolerances))
+
+    def _account_for_unasked(self, old: Subject, new: Subject) -> None:
+        def answered(keys: Sequence[str]) -> list[str]:
+            return [key for key in keys if key in old.answers and old.answers[key].status == "answered"]
+
+        missing = answered(sorted(old.answers.keys() - new.answers.keys()))
+        depths = Counter(map(depth_of, missing))
+        for skip in new.record.skipped:
+            if depths[skip.depth]:
+                self.dropped.append(f"the depth {skip.depth} of {new.backend}")
+                self.gaps.append(skip_message(new, skip.depth, skip.reason))
+        for key in answered([key for key, answer in new.answers.items() if answer.status == "not_asked"]):
+            self.gaps.append(f"{key} was not asked of {new.name}: {new.answers[key].detail}.")
+        if depths["device"] and not new.driver.is_dump and not new.driver.cut_short:
+            known = [key for key in missing if key in new.catalog.rows and not _swept(new, key)]
+            if known:
+                self.gaps.append(f"The new snapshot lacks {listing(known, 3)} of {new.name}. Take it again.")
+
+
+def skip_message(device: Subject, depth: str, reason: str) -> str:
+    return f"The {depth} of {device.backend} were left out: {reason.rstrip('.')}."
+
+
+def _swept(subject: Subject, key: str) -> Answer | None:
+    whole = not subject.driver.is_dump and not subject.driver.cut_short
+    return _UNSUPPORTED if whole and subject.catalog.sweeps(subject.row(key)) else None
+
+
+def _devices(devices: Sequence[Subject]) -> str:
+    return tally(device.name for device in devices) or count(0, "device")

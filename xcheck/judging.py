@@ -1,0 +1,117 @@
+"""Joins the rules, the comparison and the user's policy into a result."""
+
+from collections.abc import Iterator, Sequence
+
+from xcheck import policy, registry
+from xcheck.compare.comparison import Comparison, skip_message
+from xcheck.compare.confinement import describe, differing, hiding_devices
+from xcheck.compare.states import with_states
+from xcheck.config import Config
+from xcheck.errors import XcheckError
+from xcheck.machine import Machine
+from xcheck.result import Result
+from xcheck.rules.driver import driver_name, start_message
+from xcheck.rules.finding import SEVERITIES, Finding, Severity
+from xcheck.rules.lint import lint
+from xcheck.snapshot.model import Snapshot, reaches
+from xcheck.wording import count, listing
+
+
+def compare(old: Snapshot, new: Snapshot, config: Config, *, visible_only: bool = False) -> Comparison:
+    if old.replayed != new.replayed:
+        replay, real = ("baseline", "run") if old.replayed else ("run", "baseline")
+        raise XcheckError(
+            f"The {replay} is a replay and the {real} is real, so comparing them would prove nothing. "
+            "Record a baseline of its own for the replay, and give the same --driver option to both."
+        )
+    return Comparison(Machine(old), Machine(new), visible_only=visible_only, tolerances=config.tolerance)
+
+
+def judge(
+    command: str, subject: Snapshot | Comparison, config: Config, fail_on: Severity | None, named: Sequence[str] = ()
+) -> Result:
+    """Judges a snapshot alone, or with its baseline. `named` are the backends that the user asked for."""
+    comparison = subject if isinstance(subject, Comparison) else None
+    machine = subject.new if isinstance(subject, Comparison) else Machine(subject)
+    findings, gaps, notes = lint(machine), list(own_gaps(machine, named)), list(own_notes(machine))
+    if comparison:
+        findings = comparison.findings + with_states(findings, comparison)
+        gaps = comparison.gaps + gaps
+        notes += _comparison_notes(comparison)
+        if not comparison.compared and not gaps and not _lost_devices(comparison.findings):
+            gaps.append("There is nothing in common to compare: no device is on both sides. Is it the right baseline?")
+    findings, waiver_notes = policy.apply(config, findings)
+    return Result(
+        command=command,
+        findings=sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity)),
+        gaps=list(dict.fromkeys(gaps)),
+        notes=[note for note in dict.fromkeys(notes + waiver_notes) if note not in gaps],
+        fail_on=fail_on,
+        snapshot=machine.snapshot,
+        baseline=comparison.old.snapshot if comparison else None,
+        compared=comparison.compared if comparison else 0,
+    )
+
+
+def own_gaps(machine: Machine, named: Sequence[str]) -> Iterator[str]:
+    """What a snapshot should have covered and doesn't, whatever it is compared with."""
+    snapshot = machine.snapshot
+    for driver in snapshot.drivers:
+        if driver.start_failure and driver.start_failure.denied:
+            yield start_message(driver, driver.start_failure)
+        if driver.cut_short:
+            yield f"The rest of {driver_name(driver)} was not asked: {driver.cut_short.rstrip('.')}."
+    for subject in machine.subjects():
+        yield from (skip_message(subject, skip.depth, skip.reason) for skip in subject.record.skipped if skip.blocked)
+    for backend in snapshot.backends:
+        if registry.working(backend) is None:
+            yield f"The rules of {backend} were not run, as that backend isn't installed here. Install its plug-in."
+
+    with_devices = {device.backend for device in machine.devices}
+    hiding = hiding_devices(snapshot.environment.confinement)
+    hint = f"This job is confined ({hiding}): lift that" if hiding else "Check that its hardware is there"
+    for backend in (name for name in dict.fromkeys(named) if name not in with_devices):
+        absence = snapshot.environment.absent.get(backend)
+        why = f": {absence.reason}. Put that right" if absence else f". {hint}"
+        yield f"The backend {backend} yields no device{why}, or leave the backend out."
+    if not with_devices and not named:
+        yield f"No driver yields a device ({', '.join(snapshot.backends) or 'none was found'}). {hint}."
+
+
+def own_notes(machine: Machine) -> Iterator[str]:
+    snapshot = machine.snapshot
+    backends = [registry.working(name) for name in snapshot.backends]
+    if snapshot.replayed:
+        yield "This is a replay of a stored snapshot. No real driver was asked."
+    elif backends and all(backend and backend.simulated for backend in backends):
+        yield "This covers only the simulated host. No real driver was asked."
+    if snapshot.environment.injected:
+        yield f"Faults were injected: {listing(snapshot.environment.injected)}."
+    for subject in machine.subjects():
+        yield from (skip_message(subject, skip.depth, skip.reason) for skip in subject.record.skipped)
+        untried = (key for key, answer in subject.answers.items() if answer.status == "not_asked")
+        for key in (key for key in untried if subject.row(key).kind == "trial"):
+            yield f"The trial {subject.row(key).name} was not tried on {subject.name}: {subject.answers[key].detail}."
+
+
+def _comparison_notes(comparison: Comparison) -> Iterator[str]:
+    old, new = comparison.old.snapshot, comparison.new.snapshot
+    left_out = list(comparison.left_out)
+    if not reaches(new.environment.depth, old.environment.depth) and not (old.from_dump or new.from_dump):
+        left_out.append(f"what lies below the depth {new.environment.depth}")
+    if left_out:
+        yield f"Not compared: {listing(left_out)}."
+    if unseen := [name for name in new.backends if name not in {*old.backends, *old.environment.absent}]:
+        yield f"The baseline doesn't cover {listing(unseen)}."
+    if old.from_dump or new.from_dump:
+        yield f"One side is another tool's output, so only {count(comparison.compared, 'answer')} could be compared."
+        return
+    before, after = (
+        {"the kernel": side.kernel, **side.tuning, **side.confinement} for side in (old.environment, new.environment)
+    )
+    if changed := describe(differing(before, after), before, after):
+        yield f"The environment differs: {changed}."
+
+
+def _lost_devices(findings: Sequence[Finding]) -> bool:
+    return any(finding.severity == "error" and finding.query is None for finding in findings)

@@ -1,0 +1,82 @@
+"""Turns a file into a snapshot: one of ours, or another tool's dump, told apart by content."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from xcheck import files, registry
+from xcheck.catalog.table import Catalog
+from xcheck.errors import XcheckError
+from xcheck.files import StrPath
+from xcheck.snapshot import codec
+from xcheck.snapshot.model import Answer, Environment, Snapshot, Value, answer_key, depth_of, split_key
+
+
+def load(path: StrPath) -> Snapshot:
+    """Reads a snapshot or a dump; "-" is standard input. Nothing that the file names is loaded or run."""
+    return parse(files.read_text(path), files.label(path))
+
+
+def load_together(paths: Sequence[StrPath]) -> Snapshot:
+    """Several files of one machine, as one snapshot."""
+    snapshots = [load(path) for path in paths]
+    source: dict[str, StrPath] = {}
+    for path, snapshot in zip(paths, snapshots, strict=True):
+        if twice := next((backend for backend in snapshot.backends if backend in source), None):
+            both = f"{files.label(source[twice])} and {files.label(path)}"
+            raise XcheckError(f"{both} both describe {twice}. Give one of them, or compare them with `diff`.")
+        source |= dict.fromkeys(snapshot.backends, path)
+    ours = next((snapshot for snapshot in snapshots if not snapshot.from_dump), snapshots[0])
+    absent = {name: why for name, why in ours.environment.absent.items() if name not in source}
+    drivers = [driver for snapshot in snapshots for driver in snapshot.drivers]
+    return replace(ours, drivers=drivers, environment=replace(ours.environment, absent=absent))
+
+
+def parse(text: str, name: str) -> Snapshot:
+    try:
+        snapshot = codec.decode(text) if codec.is_snapshot(text) else _import(text)
+        for driver in snapshot.drivers:
+            catalog = registry.catalog(driver.backend)
+            for record in driver.records():
+                _conform(record.answers, catalog)
+                _conform(record.identity, catalog)
+    except XcheckError as error:
+        raise XcheckError(f"Can't read {name}: {str(error).rstrip('.')}.") from error
+    return snapshot
+
+
+def _import(text: str) -> Snapshot:
+    if not text.strip():
+        raise XcheckError("it is empty. Restore it, or record it again")
+    text = text.replace("\r\n", "\n")
+    importers = [importer for backend in registry.all_working().values() for importer in backend.importers()]
+    drivers = [driver for importer in importers if importer.recognises(text) for driver in importer.read(text)]
+    if not drivers:
+        tools = ", ".join(dict.fromkeys(importer.tool for importer in importers))
+        raise XcheckError(f"it is not an xcheck snapshot, or is damaged, and is not the output of {tools}")
+    keys = (key for driver in drivers for record in driver.records() for key in record.answers)
+    depth = "objects" if any(depth_of(key) != "device" for key in keys) else "device"
+    return Snapshot(drivers=drivers, environment=Environment(depth=depth))
+
+
+def _conform(answers: dict[str, Answer], catalog: Catalog) -> None:
+    """Gives each query today's name, and checks its value's type, so that no rule has to."""
+    for key, answer in list(answers.items()):
+        row = catalog.rows.get(key)
+        if row is None:
+            on, query = split_key(key)
+            row = catalog.find(query)
+            if row and row.name != query:
+                answers[answer_key(row.name, on)] = answers.pop(key)
+        value = answer.value
+        if _too_deep(value) or _too_deep(answer.expected):
+            raise XcheckError(codec.TOO_DEEP)
+        if value is not None and row and not row.type.accepts(value):
+            raise XcheckError(f"the value of {key} is not a {row.type.name}. Restore the file, or record it again")
+
+
+def _too_deep(value: Value, room: int = codec.MAX_NESTING) -> bool:
+    if not isinstance(value, list | dict):
+        return False
+    members = value.values() if isinstance(value, dict) else value
+    return room == 0 or any(_too_deep(member, room - 1) for member in members)

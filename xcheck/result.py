@@ -1,0 +1,41 @@
+"""What every command returns, and all that a report sees."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from xcheck.rules.finding import Finding, Severity, State, at_least
+from xcheck.snapshot.model import Snapshot
+
+Verdict = Literal["pass", "fail", "incomplete"]
+EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "incomplete": 2}
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    command: str
+    findings: list[Finding] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)  # what couldn't be checked: each a cause and a remedy
+    notes: list[str] = field(default_factory=list)  # context that doesn't bear on the verdict
+    fail_on: Severity | None = "error"  # None where findings don't decide, as for `record`
+    snapshot: Snapshot | None = None  # what was judged
+    baseline: Snapshot | None = None  # what it was compared with
+    source: str | None = None  # the file that was judged, if it wasn't this machine
+    baseline_source: str | None = None  # the baseline's file
+    compared: int = 0  # answers of devices that both sides have
+
+    @property
+    def failures(self) -> list[Finding]:
+        """The findings that fail the run."""
+        floor = self.fail_on
+        return [finding for finding in self.in_state("new") if floor and at_least(finding.severity, floor)]
+
+    @property
+    def verdict(self) -> Verdict:
+        return "fail" if self.failures else "incomplete" if self.gaps else "pass"
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.verdict]
+
+    def in_state(self, state: State) -> list[Finding]:
+        return [finding for finding in self.findings if finding.state == state]

@@ -1,0 +1,121 @@
+"""The `driver` family: a driver that won't start, crashes, hangs or can't make an object."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from xcheck.catalog.table import Standing
+from xcheck.machine import Subject
+from xcheck.rules.finding import Fault, Finding, Rule, rule
+from xcheck.rules.protocol import describe
+from xcheck.snapshot.model import TRIAL, Driver, Failure, Snapshot, split_key
+
+START = Rule(
+    "driver.start",
+    "error",
+    "A driver can't be loaded, or fails, crashes or hangs while it starts. This is never `known`.",
+    "Repair the driver, or remove its registration if it is stale. The message has its own reason.",
+)
+PLUGIN = Rule(
+    "driver.plugin",
+    "error",
+    "A backend plug-in is installed but doesn't import, so nothing that it covers was checked.",
+    "Repair or uninstall that package, or leave it out with --backend.",
+)
+DUPLICATE = Rule(
+    "driver.duplicate",
+    "warning",
+    "One driver is registered several times. xcheck counts its devices once; other programs may not.",
+    "Remove all its registrations but one.",
+)
+NEVER_KNOWN = (START.name, PLUGIN.name)
+
+
+def _deaths(status: str, subject: Subject) -> Iterator[Fault]:
+    for key, answer in subject.answers.items():
+        if answer.status == status:
+            yield _death(subject, key, status, answer.code, answer.step)
+        for path, outcome in answer.paths.items():
+            if outcome.startswith(status):
+                yield _death(subject, key, status, outcome.partition(": ")[2], path)
+
+
+def _death(subject: Subject, key: str, status: str, code: str | None, step: str | None) -> Fault:
+    given = f", given {describe(step)}" if step and step != "read" else ""
+    message = f"The driver {status}{f' ({code})' if code else ''} in {subject.row(key).name}{given}."
+    shielded = step in subject.catalog.shielded_paths
+    # Which signal ends a damaged process varies, so it is no part of the faulty value.
+    return Fault(key, message, "an answer", f"{status}{given}", "warning" if shielded else None)
+
+
+_AVOID = "Report it to the driver's vendor. Any program that makes that call will fare the same."
+CRASH = Rule("driver.crash", "error", "A call ends the driver's process.", _AVOID, check=partial(_deaths, "crashed"))
+HANG = Rule(
+    "driver.hang",
+    "error",
+    "A call gives no answer within --timeout.",
+    f"{_AVOID} On a very slow machine, raise --timeout.",
+    check=partial(_deaths, "hung"),
+)
+
+
+@rule(
+    "driver.create",
+    "error",
+    "The driver can't make an object that the device must support, or can't build a trivial kernel.",
+    remedy="Read the error or build log in the message. A driver's compiler or helper library is often missing.",
+)
+def create(subject: Subject) -> Iterator[Fault]:
+    for key, answer in subject.answers.items():
+        if answer.status == "failed" and (row := subject.row(key)).kind == "make":
+            log = f"\n{answer.detail}" if answer.detail else ""
+            made = str(split_key(key)[0]).replace("_", " ")
+            yield Fault(key, f"{row.name} can't make the {made}: {answer.code}.{log}", "success", answer.code)
+
+
+@rule(
+    "driver.query_error",
+    "warning",
+    'An optional query fails, with an error other than the one that means "not supported".',
+)
+def query_error(subject: Subject) -> Iterator[Fault]:
+    for key, answer in subject.answers.items():
+        if answer.status == "failed" and answer.step is None and split_key(key)[0] != TRIAL:
+            row = subject.row(key)
+            if row.kind == "query" and subject.standing(key) is Standing.OPTIONAL:
+                yield Fault(key, f"{row.name} fails with {answer.code}.", "an answer", answer.code)
+
+
+def findings(snapshot: Snapshot) -> Iterator[Finding]:
+    """Those that concern a driver as a whole."""
+    for name, absence in snapshot.environment.absent.items():
+        if absence.kind == "plugin":
+            fault = Fault(None, f"The {name} plug-in is broken: {absence.reason}.", actual=absence.reason)
+            yield PLUGIN.on_driver(Driver(backend=name), fault)
+    for driver in snapshot.drivers:
+        if (failure := driver.start_failure) and not failure.denied:
+            yield START.on_driver(driver, Fault(None, start_message(driver, failure), "a start", failure.code or failure.status))
+        if failure := driver.stray_failure:
+            message = f"{driver_name(driver)} {_how(failure)} between two queries, {failure.detail}."
+            stray = CRASH if failure.status == "crashed" else HANG
+            yield stray.on_driver(driver, Fault(None, message, actual=failure.status))
+        if (times := driver.registrations) > 1:
+            message = f"{driver_name(driver)} is registered {times} times. Its devices are counted once."
+            yield DUPLICATE.on_driver(driver, Fault(None, message, 1, times))
+
+
+def driver_name(driver: Driver) -> str:
+    name = driver.library or f"The {driver.backend} driver"
+    return f"{name} over {driver.over}" if driver.over else name
+
+
+def start_message(driver: Driver, failure: Failure) -> str:
+    what = "doesn't start" if failure.status == "failed" else f"{_how(failure)} while starting"
+    detail = failure.detail or (failure.code if failure.status == "failed" else None)
+    return f"{driver_name(driver)} {what}{f': {detail}' if detail else ''}".rstrip(".") + "."
+
+
+def _how(failure: Failure) -> str:
+    return f"{failure.status} ({failure.code})" if failure.code else failure.status
+
+
+RULES = (START, PLUGIN, DUPLICATE, CRASH, HANG, create, query_error)
