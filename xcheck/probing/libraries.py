@@ -39,10 +39,19 @@ def is_native_library(path: str | Path) -> bool:
     return os.path.isfile(path) and _architecture(path) == _own_architecture()
 
 
+def is_foreign_library(name: str) -> bool:
+    """Whether a path or name leads only to libraries for another processor, such as a driver's 32-bit twin."""
+    places = [name] if "/" in name else _places(name)
+    kinds = {_architecture(place) for place in places if os.path.isfile(place)}
+    return _own_architecture() not in kinds and any(len(kind) == 8 and kind[:4] == b"\x7fELF" for kind in kinds)
+
+
 def _places(name: str) -> Iterator[str]:
     search_path = os.environ.get("LD_LIBRARY_PATH", "").split(":")
     yield from (os.path.join(folder, name) for folder in search_path if folder)
     yield from _cached_places(name)
+    # The cache lists only sonames. The loader's built-in folder, multiarch or not, is the C library's.
+    yield from (os.path.join(os.path.dirname(libc), name) for libc in _cached_places("libc.so.6"))
     yield from (os.path.join(folder, name) for folder in (*_DEFAULT_FOLDERS, f"{sys.prefix}/lib"))
 
 
