@@ -1,0 +1,65 @@
+"""The OpenCL backend: each installable client driver (ICD) is loaded directly, in a worker of its own."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from xcheck.plugin import Backend, Catalog, Runtime, Search, Session
+
+# CPU runtimes carry these vendors' names too, as "AuthenticAMD" and "Intel(R) Xeon(R)", and no GPU setting hides them.
+_NVIDIA = "NVIDIA"
+_AMD_GPU = "Advanced Micro Devices|Radeon"
+_INTEL_GPU = "^Intel.*(Graphics|GPU|Arc)"
+
+
+class OpenCL(Backend):
+    libraries = (
+        "libnvidia-opencl.so.1",
+        "libamdocl64.so",
+        "libigdrcl.so",
+        "libintelocl.so",
+        "libpocl.so.2",
+        "libRusticlOpenCL.so.1",
+        "libMesaOpenCL.so.1",
+        "liboclgrind-rt-icd.so",
+    )
+    visibility: ClassVar[Mapping[str, str]] = {
+        "CUDA_VISIBLE_DEVICES": _NVIDIA,
+        "NVIDIA_VISIBLE_DEVICES": _NVIDIA,
+        "GPU_DEVICE_ORDINAL": _AMD_GPU,
+        "ROCR_VISIBLE_DEVICES": _AMD_GPU,
+        "ZE_AFFINITY_MASK": _INTEL_GPU,
+    }
+    device_files: ClassVar[Mapping[str, str]] = {
+        "/dev/nvidia[0-9]*": _NVIDIA,
+        "/dev/kfd": _AMD_GPU,
+        "/dev/dri/renderD*": f"{_AMD_GPU}|{_INTEL_GPU}",
+    }
+    tuning = (
+        "POCL_|RUSTICL_|CLOVER_|LP_(CL|NUM_THREADS|NATIVE_VECTOR_WIDTH)$|OCLGRIND_|CL_CONFIG_|NEOReadDebugKeys$"
+        "|OverrideDefaultFP64Settings$|IGC_EnableDPEmulation$|ZE_FLAT_DEVICE_HIERARCHY$|HSA_(OVERRIDE|XNACK)"
+        "|GPU_(MAX|SINGLE|FORCE|ENABLE)_"
+    )
+
+    def installed(self, search: Search) -> list[Runtime]:
+        from xcheck_opencl.discovery import installed
+
+        return installed()
+
+    def chosen(self, path: Path, search: Search) -> list[Runtime]:
+        from xcheck_opencl.discovery import chosen
+
+        return chosen(path, self.libraries)
+
+    def catalog(self) -> Catalog:
+        from xcheck_opencl.catalog import CATALOG
+
+        return CATALOG
+
+    def probe(self, session: Session) -> None:
+        from xcheck_opencl.probe import probe
+
+        probe(session)
+
+
+backend = OpenCL()

@@ -1,0 +1,85 @@
+"""OpenCL's catalog: the generated facts, joined with what each change means."""
+
+from xcheck.plugin import Catalog, Row, Standing, Subject, Worse
+from xcheck_opencl.causes import FOLLOWS, MEMBER_CAUSES
+from xcheck_opencl.claims import claims_of, release, standing_of
+from xcheck_opencl.directions import UNITS, worse_for
+from xcheck_opencl.properties import DERIVED, PROPERTY_OF, SCALES
+from xcheck_opencl.tables import QUERIES, Query
+from xcheck_opencl.values import type_of
+
+FUNCTIONS = {
+    "platform": ("clGetPlatformInfo", None),  # what a null platform does is left to the implementation
+    "device": ("clGetDeviceInfo", "CL_INVALID_DEVICE"),
+}
+"""Scope -> its query function, and that function's error for a null handle."""
+
+_NULL_HANDLE = {function: (code,) for function, code in FUNCTIONS.values() if code}
+_RESULTS = {
+    "short_buffer": ("CL_INVALID_VALUE",),
+    "zero_size": ("CL_INVALID_VALUE",),
+    "invalid_name": ("CL_INVALID_VALUE",),
+    "null_pointers": ("accepted",),
+    "null_size_pointer": ("accepted",),
+}
+
+
+class OpenCLCatalog(Catalog):
+    def standing(self, subject: Subject, key: str, row: Row) -> Standing:
+        known: dict[str, Standing] = subject.memo.setdefault("standings", {})
+        if row.name not in known:
+            query = QUERIES.get(row.name)
+            known[row.name] = standing_of(subject, query) if query else Standing.OPTIONAL
+        return known[row.name]
+
+    def worse(self, subject: Subject, row: Row) -> Worse:
+        if row.name == "CL_DEVICE_MAX_MEM_ALLOC_SIZE" and _is_pocl_on_cuda(subject):
+            return Worse.DRIFTS  # it is worked out from the memory that is free
+        return super().worse(subject, row)
+
+    def causes(self, subject: Subject, key: str, row: Row) -> tuple[str, ...]:
+        causes, version = super().causes(subject, key, row), claims_of(subject).version
+        if row.since and version and version < release(row.since):
+            return (*causes, "CL_DEVICE_VERSION" if subject.is_device else "CL_PLATFORM_VERSION")
+        return causes
+
+    def error_codes(self, row: Row, path: str) -> tuple[str, ...]:
+        return _NULL_HANDLE.get(row.name, ()) if path == "null_handle" else _RESULTS.get(path, ())
+
+
+def _is_pocl_on_cuda(device: Subject) -> bool:
+    is_pocl = device.platform.value("CL_PLATFORM_NAME") == "Portable Computing Language"
+    return is_pocl and "NVIDIA" in (device.value("CL_DEVICE_VENDOR") or "")
+
+
+def _row(query: Query) -> Row:
+    name, kind = query.name, type_of(query)
+    schema_property = PROPERTY_OF.get(name)
+    return Row(
+        name,
+        query.id,
+        kind,
+        query.scope,
+        worse=None if schema_property else worse_for(query, kind),
+        property=schema_property,
+        scale=SCALES.get(name, 1),
+        unit=UNITS.get(name, ""),
+        since=query.since,
+        extensions=tuple(query.extensions),
+        follows=FOLLOWS.get(name, ()),
+        aliases=query.aliases,
+        source=query.source,
+    )
+
+
+def _function_row(scope: str, name: str) -> Row:
+    source = next(query.source for query in QUERIES.values() if query.scope == scope)
+    meaning = f"How the {scope}'s query function treats bad arguments."
+    return Row(name, scope=scope, kind="function", meaning=meaning, source=source)
+
+
+CATALOG = OpenCLCatalog(
+    [*map(_row, QUERIES.values()), *(_function_row(scope, name) for scope, (name, _) in FUNCTIONS.items())],
+    DERIVED,
+    MEMBER_CAUSES,
+)
