@@ -88,7 +88,9 @@ def _decode(text: str) -> Config:
         tables: dict[str | None, Any] = {None: Config, "defaults": Defaults, "waiver": Waiver}
         keys = tables[table].__struct_fields__
         where = f" in [{table}]" if table else ""
-        raise XcheckError(f"there is no key {key!r}{where}.{suggestion(key, keys) or ' Use ' + ', '.join(keys) + '.'}") from error
+        raise XcheckError(
+            f"there is no key {key!r}{where}.{suggestion(key, keys) or ' Use ' + ', '.join(keys) + '.'}"
+        ) from error
 
 
 def _resolved(config: Config, folder: Path) -> Config:

@@ -14,6 +14,7 @@ from xcheck.rules.driver import driver_name, start_message
 from xcheck.rules.finding import SEVERITIES, Finding, Severity
 from xcheck.rules.lint import lint
 from xcheck.snapshot.model import Snapshot, reaches
+from xcheck.witnesses import given_to_the_job
 from xcheck.wording import count, listing
 
 
@@ -24,11 +25,16 @@ def compare(old: Snapshot, new: Snapshot, config: Config, *, visible_only: bool 
             f"The {replay} is a replay and the {real} is real, so comparing them would prove nothing. "
             "Record a baseline of its own for the replay, and give the same --driver option to both."
         )
+    new = given_to_the_job(new) if visible_only else new
     return Comparison(Machine(old), Machine(new), visible_only=visible_only, tolerances=config.tolerance)
 
 
 def judge(
-    command: str, subject: Snapshot | Comparison, config: Config, fail_on: Severity | None, named: Sequence[str] = ()
+    command: str,
+    subject: Snapshot | Comparison,
+    config: Config,
+    fail_on: Severity | None,
+    named: Sequence[str] = (),
 ) -> Result:
     """Judges a snapshot alone, or with its baseline. `named` are the backends that the user asked for."""
     comparison = subject if isinstance(subject, Comparison) else None

@@ -1,6 +1,7 @@
-"""Turns a file into a snapshot: one of ours, or another tool's dump, told apart by content."""
+"""Snapshots to and from files. A file is one of ours, or another tool's dump, told apart by content."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -9,12 +10,17 @@ from xcheck.catalog.table import Catalog
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
 from xcheck.snapshot import codec
-from xcheck.snapshot.model import Answer, Environment, Snapshot, Value, answer_key, depth_of, split_key
+from xcheck.snapshot.model import Answer, Depth, Environment, Snapshot, Value, answer_key, depth_of, split_key
 
 
 def load(path: StrPath) -> Snapshot:
     """Reads a snapshot or a dump; "-" is standard input. Nothing that the file names is loaded or run."""
     return parse(files.read_text(path), files.label(path))
+
+
+def save(snapshot: Snapshot, path: StrPath) -> None:
+    """Writes a snapshot, atomically."""
+    files.write_atomically(Path(path), codec.encode(snapshot))
 
 
 def load_together(paths: Sequence[StrPath]) -> Snapshot:
@@ -55,7 +61,7 @@ def _import(text: str) -> Snapshot:
         tools = ", ".join(dict.fromkeys(importer.tool for importer in importers))
         raise XcheckError(f"it is not an xcheck snapshot, or is damaged, and is not the output of {tools}")
     keys = (key for driver in drivers for record in driver.records() for key in record.answers)
-    depth = "objects" if any(depth_of(key) != "device" for key in keys) else "device"
+    depth: Depth = "objects" if any(depth_of(key) != "device" for key in keys) else "device"
     return Snapshot(drivers=drivers, environment=Environment(depth=depth))
 
 

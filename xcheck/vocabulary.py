@@ -15,6 +15,12 @@ def rules() -> list[tuple[str | None, Rule]]:
     return common + [(name, rule) for name in registry.all_working() for rule in backend_rules(name)]
 
 
+def rule_of(backend: str | None, name: str) -> Rule | None:
+    """The rule behind a finding."""
+    candidates = (*COMMON_RULES, *BASELINE_RULES, *backend_rules(backend or ""))
+    return next((rule for rule in candidates if rule.name == name), None)
+
+
 def rule_names() -> list[str]:
     return sorted({rule.name for _, rule in rules()})
 

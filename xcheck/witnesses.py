@@ -5,12 +5,14 @@ from functools import cache
 from itertools import combinations
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from xcheck import registry
 from xcheck.backend import Difference
 from xcheck.catalog.schema import PROPERTIES
 from xcheck.machine import Machine, Reading, Subject
 from xcheck.matching import Pairing, pci_address, uuid
+from xcheck.snapshot.model import Snapshot
 
 
 class Link(Struct, frozen=True):
@@ -50,6 +52,28 @@ def physical_devices(machine: Machine) -> list[list[Subject]]:
     return list({id(group): group for group in groups.values()}.values())
 
 
+def given_to_the_job(snapshot: Snapshot) -> Snapshot:
+    """Without the devices that only a backend sees which looks past the job's visible-device variables."""
+    backends = {name: backend for name in snapshot.backends if (backend := registry.working(name))}
+    all_seeing = {name for name, backend in backends.items() if backend.ignores_visibility}
+    variables = {variable for backend in backends.values() for variable in backend.visibility}
+    if not variables & snapshot.environment.confinement.keys() or all_seeing in (set(), backends.keys()):
+        return snapshot
+    alone = [group[0] for group in physical_devices(Machine(snapshot)) if len(group) == 1]
+    others = {id(one.record) for one in alone if one.backend in all_seeing and not one.get("slice_layout")}
+    drivers = [
+        replace(
+            driver,
+            platforms=[
+                replace(platform, devices=[device for device in platform.devices if id(device) not in others])
+                for platform in driver.platforms
+            ],
+        )
+        for driver in snapshot.drivers
+    ]
+    return replace(snapshot, drivers=drivers)
+
+
 def shared_properties(link: Link) -> list[str]:
     on_cpu = link.first.is_cpu or link.second.is_cpu
     shared = (PROPERTIES[name] for name in link.first.readings if name in link.second.readings)
@@ -76,7 +100,10 @@ def _comparable(first: Subject, second: Subject) -> bool:
     if not layer_of(second.backend):
         return True
     under = second.driver.over
-    return first.backend in layer_of(second.backend) and first.driver.library in (under or first.driver.library, None)
+    return first.backend in layer_of(second.backend) and first.driver.library in (
+        under or first.driver.library,
+        None,
+    )
 
 
 def _simulated(platform: Subject) -> bool:

@@ -1,5 +1,6 @@
 """Declared types: how many bytes an answer has, and the plain value that they stand for."""
 
+import re
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeAlias
@@ -173,7 +174,12 @@ class Array(ValueType):
     """Elements of one type. With `unordered` they form a set, and are kept sorted."""
 
     def __init__(
-        self, element: ValueType, *, length: int | None = None, unordered: bool = False, versioned: bool = False
+        self,
+        element: ValueType,
+        *,
+        length: int | None = None,
+        unordered: bool = False,
+        versioned: bool = False,
     ) -> None:
         assert element.size, "an array's elements need a fixed size"
         self.name = f"{element.name}[{length or ''}]"
@@ -227,6 +233,12 @@ def uuid_text(raw: bytes) -> str:
 def pci_text(domain: int, bus: int, device: int, function: int = 0) -> str:
     """The schema's spelling of a PCI address."""
     return f"{domain:04x}:{bus:02x}:{device:02x}.{function:x}"
+
+
+def pci_from_text(text: str) -> str | None:
+    """The same, from any spelling of domain:bus:device.function."""
+    found = re.fullmatch(r"([0-9a-f]{1,8}):([0-9a-f]{2}):([0-9a-f]{2})\.([0-7])", text.strip().lower())
+    return found and pci_text(*(int(part, 16) for part in found.groups()))
 
 
 def _is_list_of_text(value: Value) -> bool:

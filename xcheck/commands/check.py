@@ -7,18 +7,16 @@ from typing import Unpack
 
 from msgspec.structs import replace
 
-from xcheck import files, registry
+from xcheck import files, loading, registry
 from xcheck.commands import baselines
 from xcheck.commands.options import Options, Settings
 from xcheck.commands.sources import named_backends
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
 from xcheck.judging import compare, judge
-from xcheck.loading import load
 from xcheck.probing.probe import Request, take_snapshot
 from xcheck.result import Result
 from xcheck.rules.driver import NEVER_KNOWN
-from xcheck.snapshot import codec
 from xcheck.snapshot.model import Absence, Snapshot
 
 
@@ -31,7 +29,7 @@ def check(baseline: StrPath | None = None, *, save: StrPath | None = None, **opt
 
     path = Path(location) if os.fspath(location) == files.STANDARD_INPUT else baselines.own_file(location)
     if path == Path(files.STANDARD_INPUT) or os.path.lexists(path):
-        old = load(path)
+        old = loading.load(path)
         new = take_snapshot(_request(settings, [old]))
         notes = []
     else:
@@ -47,7 +45,9 @@ def check(baseline: StrPath | None = None, *, save: StrPath | None = None, **opt
             new = take_snapshot(request)
         notes = [f"The baseline is {path}, which was recorded on the same device models."]
 
-    comparison = compare(old, _with_missing_plugins(new, old, settings), settings.config, visible_only=settings.visible_only)
+    comparison = compare(
+        old, _with_missing_plugins(new, old, settings), settings.config, visible_only=settings.visible_only
+    )
     result = judge("check", comparison, settings.config, settings.fail_on, named_backends(settings, new))
     result = replace(result, baseline_source=files.label(path), notes=notes + result.notes)
     return result if save is None else _saved(result, new, save)
@@ -66,7 +66,9 @@ def _request(settings: Settings, stored: Collection[Snapshot]) -> Request:
 def _with_missing_plugins(new: Snapshot, old: Snapshot, settings: Settings) -> Snapshot:
     """A backend of the baseline that isn't installed was not left out by the user."""
     missing = [] if settings.backends else [name for name in old.backends if name not in registry.entry_points()]
-    absent = new.environment.absent | dict.fromkeys(missing, Absence("its plug-in isn't installed. Install it", "extra"))
+    absent = new.environment.absent | dict.fromkeys(
+        missing, Absence("its plug-in isn't installed. Install it", "extra")
+    )
     return replace(new, environment=replace(new.environment, absent=absent))
 
 
@@ -84,7 +86,7 @@ def _saved(result: Result, snapshot: Snapshot, place: StrPath) -> Result:
         names = (f"{stem}{f'_{n}' if n > 1 else ''}.json" for n in range(1, 1000))
         path = next(path / name for name in names if not os.path.lexists(path / name))
     try:
-        files.write_atomically(path, codec.encode(snapshot))
+        loading.save(snapshot, path)
     except XcheckError as error:
         return replace(result, gaps=[*result.gaps, str(error)])
     return replace(result, notes=[*result.notes, f"The snapshot is kept in {path}."])

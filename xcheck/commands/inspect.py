@@ -1,4 +1,4 @@
-"""The commands that write nothing and need no stored baseline: `probe`, `show`, `lint` and `diff`."""
+"""The commands that need no stored baseline: `snapshot`, `show`, `lint` and `diff`."""
 
 from typing import Unpack
 

@@ -55,7 +55,6 @@ class Settings:
             depth=self.depth or depth,
             timeout=self.timeout,
             faults=self.faults,
-            visible_only=self.visible_only,
         )
 
     def baseline(self, given: StrPath | None) -> StrPath:

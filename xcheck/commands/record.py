@@ -12,12 +12,11 @@ from xcheck.commands.sources import named_backends
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
 from xcheck.judging import compare, judge
-from xcheck.loading import load
+from xcheck.loading import load, save
 from xcheck.probing.probe import take_snapshot
 from xcheck.result import Result
 from xcheck.rules.driver import NEVER_KNOWN
 from xcheck.rules.finding import at_least
-from xcheck.snapshot import codec
 from xcheck.snapshot.model import Snapshot, reaches
 from xcheck.wording import count, listing
 
@@ -29,7 +28,9 @@ def record(
     settings = Settings(options)
     path = baselines.own_file(settings.baseline(baseline))
     new = take_snapshot(settings.request())
-    result = replace(judge("record", new, settings.config, None, named_backends(settings, new)), baseline_source=str(path))
+    result = replace(
+        judge("record", new, settings.config, None, named_backends(settings, new)), baseline_source=str(path)
+    )
 
     broken = [finding for finding in result.findings if finding.rule in NEVER_KNOWN]
     if broken or result.gaps:
@@ -38,12 +39,15 @@ def record(
         return replace(result, findings=broken, gaps=[refusal])
 
     # From now on the machine's standing faults are the baseline's.
-    result = replace(result, findings=[replace(one, state="known") if one.state == "new" else one for one in result.findings])
+    result = replace(
+        result,
+        findings=[replace(one, state="known") if one.state == "new" else one for one in result.findings],
+    )
     with files.sole_writer(path):
         if path.is_file():
             result = _weigh_replacement(result, new, path, settings, update=update, force=update and force)
         if not result.gaps:
-            files.write_atomically(path, codec.encode(new))
+            save(new, path)
     return result
 
 

@@ -62,7 +62,11 @@ def down_to(depth: Depth, driver: Driver) -> Driver:
             platform,
             answers=within(platform.answers),
             devices=[
-                replace(one, answers=within(one.answers), skipped=[s for s in one.skipped if reaches(depth, s.depth)])
+                replace(
+                    one,
+                    answers=within(one.answers),
+                    skipped=[s for s in one.skipped if reaches(depth, s.depth)],
+                )
                 for one in platform.devices
             ],
         )

@@ -41,7 +41,10 @@ def fold(changes: Sequence[Cause], elsewhere: Sequence[Cause] = ()) -> list[Caus
         candidates = (cause for name in _possible_causes(effect) for cause in by_name.get(name, ()))
         for cause in candidates:
             # A loss is never hidden under something milder, nor under its own effect.
-            if at_least(cause.change.rule.severity, effect.change.rule.severity) and _root(cause, explained) is not effect:
+            if (
+                at_least(cause.change.rule.severity, effect.change.rule.severity)
+                and _root(cause, explained) is not effect
+            ):
                 explained[effect] = cause
                 cause.effects.append(effect)
                 break

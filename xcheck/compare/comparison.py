@@ -48,7 +48,9 @@ class Comparison:
                 self.left_out.append(f"the backend {backend}")
             return
 
-        platforms = pair_platforms(*([one for one in side.platforms if one.backend == backend] for side in (self.old, self.new)))
+        platforms = pair_platforms(
+            *([one for one in side.platforms if one.backend == backend] for side in (self.old, self.new))
+        )
         old_drivers, new_drivers = ([one for one in side.drivers if one.backend == backend] for side in (old, new))
         driver_pairs = pair_drivers(old_drivers, new_drivers, platforms)
         self.driver_pairs += driver_pairs
@@ -141,7 +143,9 @@ class Comparison:
         for reason, devices in by_reason.items():
             what = f"{_devices(devices)} of {devices[0].backend}"
             if reason:
-                self.gaps.append(f"This job can't see the baseline's {what}, as {reason}. Lift that, or use --visible-only.")
+                self.gaps.append(
+                    f"This job can't see the baseline's {what}, as {reason}. Lift that, or use --visible-only."
+                )
             elif reason is not None:
                 self.left_out.append(f"{what}, not given to this job")
         return by_reason.get(None, [])

@@ -25,7 +25,10 @@ class Confinement:
         backend = registry.working(device.backend)
         if backend is None:
             return None
-        patterns = {**backend.visibility, **{DENIED + glob: whom for glob, whom in backend.device_files.items()}}
+        patterns = {
+            **backend.visibility,
+            **{DENIED + glob: whom for glob, whom in backend.device_files.items()},
+        }
         description = f"{device.get('vendor') or ''} {device.name}"
         imposed = (name for name in self.differing if name in self._new and name in patterns)
         return self.describe(name for name in imposed if re.search(patterns[name], description, re.IGNORECASE))

@@ -27,7 +27,10 @@ def with_states(findings: Sequence[Finding], comparison: Comparison) -> list[Fin
     new_ids |= {driver_id(ours): driver_id(theirs) for ours, theirs in comparison.driver_pairs}
     earlier = _by_place(_renamed(lint(old), new_ids))
 
-    known = [one.rule not in NEVER_KNOWN and any(_same_fault(one, other) for other in earlier.get(_place(one), ())) for one in findings]
+    known = [
+        one.rule not in NEVER_KNOWN and any(_same_fault(one, other) for other in earlier.get(_place(one), ()))
+        for one in findings
+    ]
     trackable = {} if all(known) else _by_place(lint(_narrowed(new, old_of, old)))
     result = []
     for finding, is_known in zip(findings, known, strict=True):
@@ -62,7 +65,7 @@ def _by_place(findings: Iterable[Finding]) -> dict[Hashable, list[Finding]]:
 
 
 def _renamed(findings: Iterable[Finding], new_ids: Mapping[str, str]) -> Iterator[Finding]:
-    return (replace(one, subject=new_ids[one.subject]) for one in findings if one.subject in new_ids)
+    return (replace(one, subject=new_ids[one.subject or ""]) for one in findings if one.subject in new_ids)
 
 
 def _same_fault(new: Finding, old: Finding) -> bool:

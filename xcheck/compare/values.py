@@ -26,7 +26,9 @@ class Change(Struct, frozen=True):
     member: str | None = None  # of a set of names, such as an extension
 
 
-def changes(old: Subject, new: Subject, key: str, before: Answer, after: Answer, tolerances: Mapping[str, float]) -> Iterator[Change]:
+def changes(
+    old: Subject, new: Subject, key: str, before: Answer, after: Answer, tolerances: Mapping[str, float]
+) -> Iterator[Change]:
     row = new.row(key)
     worse = new.catalog.worse(new, row)
     if row.kind == "trial":
@@ -40,6 +42,8 @@ def changes(old: Subject, new: Subject, key: str, before: Answer, after: Answer,
     elif None not in (before.value, after.value) and before.value != after.value and worse not in _NOT_COMPARED:
         if after.expected is not None:
             return  # an object's echo is judged against what it was made with
+        if _garbled(row, after) and not _garbled(row, before) and not old.driver.is_dump:
+            return  # the size fault is the cause, and has its own finding
         owed = old.standing(key) is not Standing.FOREIGN
         tolerance = _tolerance(new.catalog, row, tolerances)
         for change in _Values(key, row, worse, before, after, tolerance).changes():
@@ -57,6 +61,11 @@ def _tolerance(catalog: Catalog, row: Row, configured: Mapping[str, float]) -> f
     names = (row.name, *(leader.name for leader in leaders))
     default = max((leader.tolerance for leader in leaders), default=0)
     return next((configured[name] for name in names if name in configured), default) / 100
+
+
+def _garbled(row: Row, answer: Answer) -> bool:
+    wrong_size = None not in (answer.size, row.type.size) and answer.size != row.type.size
+    return wrong_size or answer.written is not None
 
 
 def _query_lost(old: Subject, key: str, row: Row, before: Answer, after: Answer) -> Change:

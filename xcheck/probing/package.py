@@ -37,7 +37,7 @@ def _soname(path: Path) -> str | None:
         with path.open("rb") as file:
             for segment in ELFFile(file).iter_segments("PT_DYNAMIC"):
                 for tag in segment.iter_tags("DT_SONAME"):  # type: ignore[attr-defined]
-                    return os.path.basename(tag.soname)
+                    return os.path.basename(str(tag.soname))
     except ELFError:
         pass  # the loader will say what is wrong with it, if the driver needs it
     return None

@@ -31,7 +31,6 @@ class Request(Struct, frozen=True, kw_only=True):
     depth: Depth = "objects"
     timeout: float = DEFAULT_TIMEOUT
     faults: Sequence[str] = ()
-    visible_only: bool = False
     list_loaded: bool = False
 
     def __post_init__(self) -> None:

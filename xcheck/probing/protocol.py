@@ -54,9 +54,7 @@ class Reader:
         self._size = ctypes.c_size_t()
         self.size_pointer = ctypes.addressof(self._size)
 
-    def sized(
-        self, api: Api, call: SizedCall, query: int, kind: ValueType, handles: Handles, guard: Guard
-    ) -> Answer:
+    def sized(self, api: Api, call: SizedCall, query: int, kind: ValueType, handles: Handles, guard: Guard) -> Answer:
         self._size.value = _UNSET_SIZE
         if code := call(query, 0, None, self.size_pointer):
             return api.refusal(code)

@@ -25,9 +25,11 @@ _Made = TypeVar("_Made")
 class StartFailure(Exception):
     """The driver won't start. With `denied`, the cause is the job's rights or limits and not the driver."""
 
-    def __init__(self, code: str | None, detail: str, *, denied: bool = False) -> None:
+    def __init__(
+        self, code: str | None, detail: str, *, denied: bool = False, needs_other_kernel_module: bool = False
+    ) -> None:
         super().__init__(detail)
-        self.failure = Failure("failed", code, detail, denied)
+        self.failure = Failure("failed", code, detail, denied, needs_other_kernel_module)
 
 
 class CannotProbe(Exception):
@@ -134,9 +136,7 @@ class Target:
         answer = self.answers.get(key)
         return None if answer is None else answer.value
 
-    def ask(
-        self, row: Row, api: Api, call: SizedCall, *, on: str | None = None, expected: Value = None
-    ) -> Value:
+    def ask(self, row: Row, api: Api, call: SizedCall, *, on: str | None = None, expected: Value = None) -> Value:
         """Asks for the size, then reads. `expected` is what the object was made with."""
         key, query = answer_key(row.name, on), row.id or 0
         if self._begin(row, key):
@@ -145,12 +145,25 @@ class Target:
         return self.value(key)
 
     def ask_fixed(
-        self, row: Row, api: Api, call: FixedCall, *, on: str | None = None, expected: Value = None, room: int = 0
+        self,
+        row: Row,
+        api: Api,
+        call: FixedCall,
+        *,
+        on: str | None = None,
+        expected: Value = None,
+        room: int = 0,
+        sweep: bool = False,
     ) -> Value:
-        """Reads from an API that reports no size. `room` is the buffer's size where the type has none."""
+        """Reads from an API that reports no size. `room` is the buffer's size where the type has none.
+
+        In a `sweep` over ids that may not exist, "unsupported" is not stored: see Catalog.sweeps.
+        """
         key = answer_key(row.name, on)
         if self._begin(row, key):
             answer = self.session.reader.fixed(api, call, row.type, row.type.size or room, self.handles)
+            if sweep and answer.status == "unsupported":
+                return None
             self._finish(row, key, answer, expected)
         return self.value(key)
 
@@ -178,9 +191,7 @@ class Target:
         self._finish(row, key, refusal or Answer(), None)
         return made
 
-    def try_paths(
-        self, row: Row, api: Api, calls: Mapping[str, Callable[[], int]], *, on: str | None = None
-    ) -> None:
+    def try_paths(self, row: Row, api: Api, calls: Mapping[str, Callable[[], int]], *, on: str | None = None) -> None:
         """Makes calls that the query function `row` must refuse, and records the result of each."""
         key = answer_key(row.name, on)
         if self._begin(row, key, survivable=tuple(calls)):

@@ -50,14 +50,14 @@ def _mismatch(suspect: Subject, witness: Subject, name: str, certain: bool) -> F
     actual, expected = suspect.readings[name], witness.readings[name]
     ours, theirs = human_pair(actual.value, expected.value, PROPERTIES[name].unit)
     message = (
-        f"{name} is {ours} in {suspect.backend} ({actual.query}), "
-        f"but {theirs} in {witness.backend} ({expected.query})."
+        f"{name} is {ours} in {suspect.backend} ({actual.query}), but {theirs} in {witness.backend} ({expected.query})."
     )
     if not certain:
         message += " The two are paired only by their name or position."
     # A twin has other identities, and the same fault.
-    values = ("equal", "different") if PROPERTIES[name].worse is Worse.IDENTITY else (expected.value, actual.value)
-    fault = Fault(actual.query, message, *values, None if certain else "warning")
+    is_identity = PROPERTIES[name].worse is Worse.IDENTITY
+    wanted, given = ("equal", "different") if is_identity else (expected.value, actual.value)
+    fault = Fault(actual.query, message, wanted, given, None if certain else "warning")
     return replace(MISMATCH.on(suspect, fault), property=name)
 
 

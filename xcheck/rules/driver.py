@@ -67,9 +67,14 @@ HANG = Rule(
 def create(subject: Subject) -> Iterator[Fault]:
     for key, answer in subject.answers.items():
         if answer.status == "failed" and (row := subject.row(key)).kind == "make":
-            log = f"\n{answer.detail}" if answer.detail else ""
             made = str(split_key(key)[0]).replace("_", " ")
-            yield Fault(key, f"{row.name} can't make the {made}: {answer.code}.{log}", "success", answer.code)
+            yield Fault(
+                key,
+                f"{row.name} can't make the {made}: {answer.code}.",
+                "success",
+                answer.code,
+                log=answer.detail,
+            )
 
 
 @rule(
@@ -93,7 +98,9 @@ def findings(snapshot: Snapshot) -> Iterator[Finding]:
             yield PLUGIN.on_driver(Driver(backend=name), fault)
     for driver in snapshot.drivers:
         if (failure := driver.start_failure) and not failure.denied:
-            yield START.on_driver(driver, Fault(None, start_message(driver, failure), "a start", failure.code or failure.status))
+            yield START.on_driver(
+                driver, Fault(None, start_message(driver, failure), "a start", failure.code or failure.status)
+            )
         if failure := driver.stray_failure:
             message = f"{driver_name(driver)} {_how(failure)} between two queries, {failure.detail}."
             stray = CRASH if failure.status == "crashed" else HANG

@@ -29,6 +29,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     expected: Value = None
     actual: Value = None
     message: str
+    log: str | None = None  # what the driver printed about it, such as a build log
     unit: str | None = None  # of `expected` and `actual`, where they are the query's values
     platform: str | None = None
     position: int | None = None  # of the device in its platform
@@ -51,6 +52,7 @@ class Fault(Struct, frozen=True):
     expected: Value = None
     actual: Value = None
     severity: Severity | None = None  # where it isn't the rule's
+    log: str | None = None
 
 
 class Rule(Struct, frozen=True):
@@ -72,11 +74,12 @@ class Rule(Struct, frozen=True):
             severity=fault.severity or self.severity,
             backend=subject.backend,
             device=subject.name if subject.is_device else None,
-            property=row and row.property,
-            query=row and row.name,
+            property=row.property if row else None,
+            query=row.name if row else None,
             expected=fault.expected,
             actual=fault.actual,
-            message=fault.message,
+            message=f"{fault.message} The log says: {fault.log}" if fault.log else fault.message,
+            log=fault.log,
             unit=(unit_of(row) or None) if row and self.name.startswith("baseline.") else None,
             platform=subject.platform.name,
             position=subject.position if subject.is_device else None,

@@ -23,7 +23,8 @@ def required_query(subject: Subject) -> Iterator[Fault]:
         if answer.status in ("unsupported", "failed") and answer.step is None:
             row = subject.row(key)
             if row.kind == "query" and subject.catalog.standing(subject, key, row) is Standing.REQUIRED:
-                message = f"{row.name} fails with {answer.code or 'an error'}, but {subject.catalog.requirer(subject, row)} requires it."
+                requirer = subject.catalog.requirer(subject, row)
+                message = f"{row.name} fails with {answer.code or 'an error'}, but {requirer} requires it."
                 yield Fault(key, message, "an answer", answer.code)
 
 
@@ -66,9 +67,8 @@ def _failed_trials(limits: bool, subject: Subject) -> Iterator[Fault]:
             actual = answer.code if answer.status == "failed" else answer.value
             claim, result = _differing_parts(answer.expected, actual)
             unit = unit_of(row)
-            detail = f"\n{answer.detail}" if answer.detail else ""
-            message = f"The trial {row.name} should give {human(claim, unit)}, but gives {human(result, unit)}.{detail}"
-            yield Fault(key, message, claim, result)
+            message = f"The trial {row.name} should give {human(claim, unit)}, but gives {human(result, unit)}."
+            yield Fault(key, message, claim, result, log=answer.detail)
 
 
 def _broke_its_claim(answer: Answer) -> bool:

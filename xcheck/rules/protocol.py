@@ -18,6 +18,7 @@ _CALLS = {
     NULL_SIZE: "a null size pointer",
     "invalid_name": "a query name that doesn't exist",
     "null_handle": "a null handle",
+    "invalid_device": "a device that doesn't exist",
 }
 
 
@@ -42,7 +43,13 @@ def _wrong_outcomes(paths: tuple[str, ...], subject: Subject) -> Iterator[Fault]
                 continue
             wanted = " or ".join("success" if code == ACCEPTED else code for code in allowed)
             did = "accepts" if outcome == ACCEPTED else f"gives {outcome} for"
-            fault = excused(subject, key, f"{row.name} {did} {describe(path)}; the spec says {wanted}.", allowed[0], outcome)
+            fault = excused(
+                subject,
+                key,
+                f"{row.name} {did} {describe(path)}; the spec says {wanted}.",
+                allowed[0],
+                outcome,
+            )
             harmless = ACCEPTED not in (outcome, *allowed) or path in catalog.shielded_paths
             yield replace(fault, severity=fault.severity or "warning") if harmless else fault
 
@@ -56,7 +63,11 @@ def _path_rule(name: str, *paths: str) -> Rule:
     return Rule(f"protocol.{name}", "error", meaning, remedy, check=partial(_wrong_outcomes, paths))
 
 
-@rule("protocol.read_refused", "error", "The driver reports an answer's size, then refuses a buffer of that size.")
+@rule(
+    "protocol.read_refused",
+    "error",
+    "The driver reports an answer's size, then refuses a buffer of that size.",
+)
 def read_refused(subject: Subject) -> Iterator[Fault]:
     for key, answer in subject.answers.items():
         if answer.status == "failed" and answer.step == "read":
@@ -69,6 +80,6 @@ RULES = (
     _path_rule("zero_size", "zero_size"),
     _path_rule("null_pointer", "null_pointers", "null_value", NULL_SIZE),
     _path_rule("invalid_name", "invalid_name"),
-    _path_rule("null_handle", "null_handle"),
+    _path_rule("null_handle", "null_handle", "invalid_device"),
     read_refused,
 )

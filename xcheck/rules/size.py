@@ -13,7 +13,13 @@ from xcheck.wording import count
 def excused(subject: Subject, key: str, message: str, expected: Value, actual: Value) -> Fault:
     """A fault that is only information where the driver owes no answer to the query at all."""
     if subject.standing(key) is Standing.FOREIGN:
-        return Fault(key, f"{message} No version or extension that it lists defines the query.", expected, actual, "info")
+        return Fault(
+            key,
+            f"{message} No version or extension that it lists defines the query.",
+            expected,
+            actual,
+            "info",
+        )
     return Fault(key, message, expected, actual)
 
 
@@ -87,7 +93,11 @@ def unterminated(subject: Subject) -> Iterator[Fault]:
             yield excused(subject, key, message, "terminated", "unterminated")
 
 
-@rule("size.padded", "warning", "A string ends before its reported size, so callers that trust the size get more.")
+@rule(
+    "size.padded",
+    "warning",
+    "A string ends before its reported size, so callers that trust the size get more.",
+)
 def padded(subject: Subject) -> Iterator[Fault]:
     for key, answer in subject.answers.items():
         if answer.padding:

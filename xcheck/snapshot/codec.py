@@ -63,7 +63,11 @@ def encode(snapshot: Snapshot) -> bytes:
         for driver in snapshot.drivers
     ]
     document = Document(
-        format="xcheck-snapshot", version=1, identity=identity, environment=snapshot.environment, drivers=drivers
+        format="xcheck-snapshot",
+        version=1,
+        identity=identity,
+        environment=snapshot.environment,
+        drivers=drivers,
     )
     return _lay_out(document, b"") + b"\n"
 

@@ -21,7 +21,11 @@ class Stored(Struct, omit_defaults=True, forbid_unknown_fields=True):
     pass
 
 
-class Answer(Stored, frozen=True, gc=False):
+class Frozen(Struct, omit_defaults=True, forbid_unknown_fields=True, frozen=True):
+    pass
+
+
+class Answer(Frozen, frozen=True, gc=False):
     """What one query gave. A query that has no answer in a record was not asked."""
 
     status: Status = "answered"
@@ -43,7 +47,7 @@ class Answer(Stored, frozen=True, gc=False):
     shown: list[str] | None = None  # a dump can show only these members of the set
 
 
-class Skip(Stored, frozen=True):
+class Skip(Frozen, frozen=True):
     """A depth that was asked for but not reached on one device."""
 
     depth: Depth
@@ -66,13 +70,14 @@ class Platform(Record, kw_only=True):
     devices: list[Device] = field(default_factory=list)
 
 
-class Failure(Stored, frozen=True):
+class Failure(Frozen, frozen=True):
     """How a driver failed outside any query."""
 
     status: Literal["failed", "crashed", "hung"]
     code: str | None = None
     detail: str | None = None
     denied: bool = False  # the job lacks a permission or a resource, so the driver isn't to blame
+    needs_other_kernel_module: bool = False
 
 
 class Driver(Stored, kw_only=True):
@@ -98,7 +103,7 @@ class Driver(Stored, kw_only=True):
             yield from platform.devices
 
 
-class Absence(Stored, frozen=True):
+class Absence(Frozen, frozen=True):
     """Why a backend that was looked for gave no driver."""
 
     reason: str

@@ -1,0 +1,30 @@
+"""NVML, the kernel driver's own view of each GPU, through NVIDIA's Python package."""
+
+from collections.abc import Sequence
+
+from xcheck.plugin import Backend, Catalog, Difference, Session
+
+
+class NvmlBackend(Backend):
+    libraries = ("libnvidia-ml.so.1",)
+    visibility = {"NVIDIA_VISIBLE_DEVICES": ""}
+    device_files = {"/dev/nvidia[0-9]*": "", "/dev/nvidiactl": ""}
+    ignores_visibility = True
+
+    def catalog(self) -> Catalog:
+        from xcheck_nvml.catalog import CATALOG
+
+        return CATALOG
+
+    def probe(self, session: Session) -> None:
+        from xcheck_nvml.probe import probe
+
+        probe(session)
+
+    def differences(self) -> Sequence[Difference]:
+        from xcheck_nvml.differences import DIFFERENCES
+
+        return DIFFERENCES
+
+
+backend = NvmlBackend()

@@ -1,0 +1,46 @@
+"""The Typer application."""
+
+from typing import Annotated
+
+import typer
+
+from xcheck.cli import files, machine
+from xcheck.cli.output import run_plain
+from xcheck.version import __version__
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        run_plain(lambda: f"xcheck {__version__}\n".encode())
+
+
+@app.callback()
+def xcheck(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Catch regressions and wrong answers in GPU and accelerator drivers.
+
+    Exit codes: 0 checked and passed, 1 a new finding, 2 could not check.
+    """
+
+
+for command in (
+    machine.record,
+    machine.check,
+    machine.validate,
+    files.diff,
+    files.lint,
+    files.show,
+    machine.snapshot,
+    files.explain,
+):
+    app.command()(command)

@@ -1,0 +1,109 @@
+"""Folds findings for people: the same finding on eight GPUs once, and one fault of many queries as one line."""
+
+from collections.abc import Hashable, Iterable, Sequence
+
+from msgspec import Struct
+
+from xcheck.rules.finding import SEVERITIES, Finding
+from xcheck.wording import listing
+
+_FEWEST_QUERIES = 3
+_HOLE = "\0"
+
+
+class Entry(Struct, frozen=True):
+    """One line for people. `sample` gives its rule, severity, state, log and waiver."""
+
+    sample: Finding
+    message: str
+    related: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+
+class Section(Struct, frozen=True):
+    """The entries that concern the same devices, most severe first."""
+
+    title: str
+    entries: list[Entry]
+
+
+def sections(findings: Iterable[Finding], *, verbose: bool = False) -> list[Section]:
+    alike: dict[Hashable, list[Finding]] = {}
+    for one in findings:
+        key = (
+            one.state,
+            one.severity,
+            one.rule,
+            one.backend,
+            one.platform,
+            one.device,
+            one.message,
+            one.related,
+        )
+        alike.setdefault(key, []).append(one)
+    by_title: dict[str, list[list[Finding]]] = {}
+    for copies in alike.values():
+        by_title.setdefault(_title(copies), []).append(copies)
+    folded = [Section(title, _entries(groups, verbose)) for title, groups in by_title.items()]
+    return sorted(folded, key=lambda section: _rank(section.entries[0]))
+
+
+def _title(copies: Sequence[Finding]) -> str:
+    first = copies[0]
+    where = first.backend if first.platform in (None, first.backend) else f"{first.backend}, {first.platform}"
+    if first.device is None:
+        return where or "xcheck"
+    positions = sorted({one.position for one in copies if one.position is not None})
+    if len(positions) > 1:
+        return f"{len(positions)} x {first.device} ({where}, devices {_ranges(positions)})"
+    return f"{first.device} ({where}{f', device {positions[0]}' if positions else ''})"
+
+
+def _ranges(numbers: Sequence[int]) -> str:
+    starts = [number for number in numbers if number - 1 not in numbers]
+    ends = [number for number in numbers if number + 1 not in numbers]
+    return ",".join(str(start) if start == end else f"{start}-{end}" for start, end in zip(starts, ends, strict=True))
+
+
+def _entries(groups: Sequence[list[Finding]], verbose: bool) -> list[Entry]:
+    by_template: dict[Hashable, list[list[Finding]]] = {}
+    for copies in groups:
+        one = copies[0]
+        template = one.message.replace(_varying(one), _HOLE, 1) if not one.log else one.message
+        by_template.setdefault((one.state, one.severity, one.rule, template), []).append(copies)
+    entries = []
+    for siblings in by_template.values():
+        many = len(siblings) >= (2 if _member(siblings[0][0]) else _FEWEST_QUERIES)
+        entries += [_entry(siblings, verbose)] if many else [_entry([copies], verbose) for copies in siblings]
+    return sorted(entries, key=_rank)
+
+
+def _entry(siblings: Sequence[list[Finding]], verbose: bool) -> Entry:
+    firsts = [copies[0] for copies in siblings]
+    sample, names = firsts[0], [_varying(one) for one in firsts]
+    message = sample.message.removesuffix(f" The log says: {sample.log}")
+    if len(names) > 1 and _member(sample):
+        # What was lost is always named in full.
+        whole = verbose or sample.severity == "error"
+        message = message.replace(names[0], listing(names, len(names) if whole else 12), 1)
+    elif len(names) > 1:
+        each = "Each" if message.startswith(names[0]) else "each"
+        message = message.replace(names[0], f"{each} of {len(names)} queries", 1)
+        message += f" They are {listing(names, len(names) if verbose else 4)}."
+    related = tuple(text for one in firsts for text in one.related)
+    return Entry(sample, message, related, tuple(one for copies in siblings for one in copies))
+
+
+def _member(finding: Finding) -> str | None:
+    """The extension or other name that the finding says was lost or gained."""
+    name = finding.expected or finding.actual
+    is_member = isinstance(name, str) and finding.message.endswith((f" lost {name}.", f" gained {name}."))
+    return name if is_member else None
+
+
+def _varying(finding: Finding) -> str:
+    return _member(finding) or finding.query or _HOLE
+
+
+def _rank(entry: Entry) -> tuple[bool, int]:
+    return entry.sample.state != "new", -SEVERITIES.index(entry.sample.severity)
