@@ -103,6 +103,10 @@ class Catalog:
         """The keys and set members whose change would explain a change of this answer."""
         return row.follows + row.extensions
 
+    def enablers(self, subject: Subject, row: Row) -> tuple[str, ...]:
+        """Further keys whose change would explain that the query came or went, but not a new value."""
+        return ()
+
     def error_codes(self, row: Row, path: str) -> tuple[str, ...]:
         """The results that the API's spec allows on an error path. None listed: it defines none."""
         return ()

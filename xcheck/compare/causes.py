@@ -55,6 +55,8 @@ def _possible_causes(effect: Cause) -> tuple[str, ...]:
     subject, member = effect.subject, effect.change.member
     row = subject.row(effect.key)
     causes = subject.catalog.causes(subject, effect.key, row)
+    if effect.change.came_or_went:
+        return causes + subject.catalog.enablers(subject, row)
     if member is None:
         return causes
     repeated_elsewhere = (member,) if row.follows and worse_of(row) is Worse.MISSING else ()

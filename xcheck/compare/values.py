@@ -24,6 +24,7 @@ class Change(Struct, frozen=True):
     rule: Rule
     fault: Fault
     member: str | None = None  # of a set of names, such as an extension
+    came_or_went: bool = False  # the query itself, not just its value
 
 
 def changes(
@@ -38,7 +39,8 @@ def changes(
             yield _query_lost(old, key, row, before, after)
     elif before.status in _REFUSED and after.status == "answered":
         now = "" if after.value is None else f": {human(scaled(row, after.value), unit_of(row))}"
-        yield Change(rules.GAINED, Fault(key, f"{row.name} now answers{now}.", before.code, scaled(row, after.value)))
+        fault = Fault(key, f"{row.name} now answers{now}.", before.code, scaled(row, after.value))
+        yield Change(rules.GAINED, fault, came_or_went=True)
     elif None not in (before.value, after.value) and before.value != after.value and worse not in _NOT_COMPARED:
         if after.expected is not None:
             return  # an object's echo is judged against what it was made with
@@ -73,7 +75,7 @@ def _query_lost(old: Subject, key: str, row: Row, before: Answer, after: Answer)
     gave = "answered" if value is None else f"gave {human(value, unit_of(row))}"
     now = f"fails with {after.code}" if after.code else "is not supported"
     rule = rules.EXPECTED if old.standing(key) is Standing.FOREIGN else rules.QUERY_LOST
-    return Change(rule, Fault(key, f"{row.name} {gave}, and now {now}.", value, after.code))
+    return Change(rule, Fault(key, f"{row.name} {gave}, and now {now}.", value, after.code), came_or_went=True)
 
 
 class _Values:
