@@ -11,6 +11,27 @@ Verdict = Literal["pass", "fail", "incomplete"]
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "incomplete": 2}
 
 
+class Group(Struct, frozen=True, kw_only=True):
+    """Nodes of a fleet that are alike."""
+
+    nodes: list[str]
+    node_set: str  # the same, folded: gpu[001-126,128]
+    hardware: str
+    driver_versions: str
+    against: str | None = None  # the baseline or group that it was compared with; None if it is the reference
+    findings: list[Finding] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    verdict: Verdict = "pass"
+
+
+class Unread(Struct, frozen=True, kw_only=True):
+    """Nodes of a fleet that gave no usable snapshot, for one cause."""
+
+    nodes: list[str]
+    node_set: str
+    cause: str
+
+
 class Result(Struct, frozen=True, kw_only=True):
     command: str
     findings: list[Finding] = field(default_factory=list)
@@ -22,6 +43,8 @@ class Result(Struct, frozen=True, kw_only=True):
     source: str | None = None  # the file that was judged, if it wasn't this machine
     baseline_source: str | None = None  # the baseline's file
     compared: int = 0  # answers of devices that both sides have
+    groups: list[Group] = field(default_factory=list)  # of a fleet, largest first; `findings` has all of theirs
+    unread: list[Unread] = field(default_factory=list)  # each is also one of the `gaps`
 
     @property
     def failures(self) -> list[Finding]:
