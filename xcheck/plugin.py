@@ -25,7 +25,7 @@ from xcheck.catalog.types import (
 from xcheck.errors import XcheckError, suggestion
 from xcheck.loading import load
 from xcheck.machine import Subject
-from xcheck.probing.confinement import denied_files, memory_is_limited
+from xcheck.probing.confinement import denied_files, host_memory_available, memory_is_limited
 from xcheck.probing.libraries import find_library, is_foreign_library, libraries_in
 from xcheck.probing.protocol import Api, FixedCall, SizedCall
 from xcheck.probing.session import Busy, CannotProbe, DriverError, NotAsked, Session, StartFailure, Target
@@ -87,6 +87,7 @@ __all__ = [
     "denied_files",
     "depth_of",
     "find_library",
+    "host_memory_available",
     "human",
     "install_extra",
     "is_foreign_library",

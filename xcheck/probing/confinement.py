@@ -36,6 +36,14 @@ def memory_is_limited() -> bool:
     return bool(_memory_rlimits())
 
 
+def host_memory_available() -> int:
+    """The bytes that this process can still take without swapping, or passing a limit of its job."""
+    system, own = _fields(Path("/proc/meminfo")), _fields(Path("/proc/self/status"))
+    used = {"ulimit -d": own.get("VmData", 0), "ulimit -v": own.get("VmSize", 0)}
+    below_rlimits = (limit - 1024 * used[name] for name, limit in _memory_rlimits().items())
+    return max(0, min([1024 * system.get("MemAvailable", 0), *below_rlimits, *_cgroup_memory_left()]))
+
+
 def denied_files(pattern: str) -> int:
     """How many device files exist that this job may not open, by their mode or by its cgroup."""
     folder, name = os.path.split(pattern)
@@ -55,6 +63,16 @@ def _memory_rlimits() -> dict[str, int]:
 def _cgroup_memory_limits() -> Iterator[int]:
     for folder in _cgroup_folders("memory"):
         yield from _numbers(folder / "memory.max") + _numbers(folder / "memory.limit_in_bytes")
+
+
+def _cgroup_memory_left() -> Iterator[int]:
+    for folder in _cgroup_folders("memory"):
+        # Usage counts cached files, of which the kernel gives up the idle ones first.
+        stat = _fields(folder / "memory.stat")
+        idle = stat.get("total_inactive_file", stat.get("inactive_file", 0))
+        used = sum(_numbers(folder / "memory.current") + _numbers(folder / "memory.usage_in_bytes")) - idle
+        for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
+            yield from (limit - max(0, used) for limit in _numbers(folder / name))
 
 
 def _cgroup_cpu_quotas() -> Iterator[int]:
@@ -79,3 +97,11 @@ def _numbers(file: Path) -> list[int]:
     with suppress(OSError):
         return [int(word) for word in file.read_bytes().split() if word.isdigit()]
     return []
+
+
+def _fields(file: Path) -> dict[str, int]:
+    """The lines of a kernel file that are a name and a number."""
+    with suppress(OSError):
+        lines = (line.split() for line in file.read_text(errors="replace").splitlines())
+        return {words[0].rstrip(":"): int(words[1]) for words in lines if words[1:] and words[1].isdecimal()}
+    return {}
