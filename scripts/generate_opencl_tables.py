@@ -73,10 +73,11 @@ class Registry:
         block = self.blocks.get(SUPPLEMENT["blocks"].get(type_name, type_name))
         names = [one.name for one in self.mentions_of(type_name)]
         names += [] if block is None else [one.attrib["name"] for one in block.findall("enum")]
-        for twin in (f"{type_name}_khr",) if f"{type_name}_khr" in self.blocks else ():
-            names += self.members(twin)
+        if (before_promotion := f"{type_name}_khr") in self.blocks:
+            names += self.members(before_promotion)
         numbered = [name for name in names if re.match(r"-?\d", self.constants[name].get("value", "0"))]
-        return {name: self.number(name) for name in numbered} | SUPPLEMENT["constants"].get(type_name, {})
+        unlisted: dict[str, int] = SUPPLEMENT["constants"].get(type_name, {})
+        return {name: self.number(name) for name in numbered} | unlisted
 
     def ancestry(self, type_name: str | None) -> Iterator[str]:
         while type_name:
@@ -146,7 +147,7 @@ def query(
 
 
 def integer_types(registry: Registry, declared: Iterable[str]) -> Iterator[list[Any]]:
-    """Of the types in use, those that are integers: the base type, whether it is a bit-field, the constants."""
+    """The integer types in use, each with its base type, whether it is a bit-field, and its constants."""
     for name in sorted({one.partition("[")[0] for one in declared} | set(SUPPLEMENT["field_types"])):
         ancestry = list(registry.ancestry(name))
         base = next((one for one in ancestry if one in INTEGERS), None)

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from xcheck.plugin import Backend, Catalog, Runtime, Search, Session
 
-# CPU runtimes carry these vendors' names too, as "AuthenticAMD" and "Intel(R) Xeon(R)", and no GPU setting hides them.
+# These must not match a CPU, such as "AuthenticAMD" or "Intel(R) Xeon(R)": no GPU setting hides one.
 _NVIDIA = "NVIDIA"
 _AMD_GPU = "Advanced Micro Devices|Radeon"
 _INTEL_GPU = "^Intel.*(Graphics|GPU|Arc)"
@@ -32,6 +32,8 @@ class OpenCL(Backend):
     }
     device_files: ClassVar[Mapping[str, str]] = {
         "/dev/nvidia[0-9]*": _NVIDIA,
+        "/dev/nvidiactl": _NVIDIA,
+        "/dev/nvidia-uvm": _NVIDIA,
         "/dev/kfd": _AMD_GPU,
         "/dev/dri/renderD*": f"{_AMD_GPU}|{_INTEL_GPU}",
     }

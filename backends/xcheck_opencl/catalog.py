@@ -2,7 +2,7 @@
 
 from xcheck.plugin import Catalog, Row, Standing, Subject, Worse
 from xcheck_opencl.causes import FOLLOWS, MEMBER_CAUSES
-from xcheck_opencl.claims import claims_of, release, standing_of
+from xcheck_opencl.claims import standing_of
 from xcheck_opencl.directions import UNITS, worse_for
 from xcheck_opencl.properties import DERIVED, PROPERTY_OF, SCALES
 from xcheck_opencl.tables import QUERIES, Query
@@ -15,6 +15,7 @@ FUNCTIONS = {
 """Scope -> its query function, and that function's error for a null handle."""
 
 _NULL_HANDLE = {function: (code,) for function, code in FUNCTIONS.values() if code}
+_SPIRV_VERSIONS = tuple(f"SPIR-V_1.{minor}" for minor in range(10))
 _RESULTS = {
     "short_buffer": ("CL_INVALID_VALUE",),
     "zero_size": ("CL_INVALID_VALUE",),
@@ -38,10 +39,14 @@ class OpenCLCatalog(Catalog):
         return super().worse(subject, row)
 
     def causes(self, subject: Subject, key: str, row: Row) -> tuple[str, ...]:
-        causes, version = super().causes(subject, key, row), claims_of(subject).version
-        if row.since and version and version < release(row.since):
-            return (*causes, "CL_DEVICE_VERSION" if subject.is_device else "CL_PLATFORM_VERSION")
-        return causes
+        causes = super().causes(subject, key, row)
+        # The plain list of ILs changes member by member, and spells each in its own way.
+        return causes + _SPIRV_VERSIONS if "CL_DEVICE_IL_VERSION" in row.follows else causes
+
+    def enablers(self, subject: Subject, row: Row) -> tuple[str, ...]:
+        if row.since in (None, "1.0"):
+            return ()
+        return ("CL_DEVICE_VERSION" if subject.is_device else "CL_PLATFORM_VERSION",)
 
     def error_codes(self, row: Row, path: str) -> tuple[str, ...]:
         return _NULL_HANDLE.get(row.name, ()) if path == "null_handle" else _RESULTS.get(path, ())

@@ -55,19 +55,13 @@ def claims_of(subject: Subject) -> Claims:
 
 def _read_claims(subject: Subject) -> Claims:
     prefix = "CL_DEVICE" if subject.is_device else "CL_PLATFORM"
-    versions = (
-        _VERSION.match(subject.value(f"{prefix}_{name}") or "") for name in ("VERSION", "NUMERIC_VERSION")
-    )
+    versions = (_VERSION.match(subject.value(f"{prefix}_{name}") or "") for name in ("VERSION", "NUMERIC_VERSION"))
     version = next((release(found[0]) for found in versions if found), None)
-    versioned = (
-        member.rpartition(" ") for member in subject.value(f"{prefix}_EXTENSIONS_WITH_VERSION") or ()
-    )
+    versioned = (member.rpartition(" ") for member in subject.value(f"{prefix}_EXTENSIONS_WITH_VERSION") or ())
     revisions = {name: revision for name, _, revision in versioned}
     names = subject.value(f"{prefix}_EXTENSIONS")
     extensions = {name: release(revisions.get(name, "")) or None for name in names or ()}
-    return Claims(
-        version, extensions, names is not None and subject.answers[f"{prefix}_EXTENSIONS"].shown is None
-    )
+    return Claims(version, extensions, names is not None and subject.answers[f"{prefix}_EXTENSIONS"].shown is None)
 
 
 def standing_of(subject: Subject, query: Query) -> Standing:

@@ -87,9 +87,7 @@ def _read_icd(icd: Path, near: Sequence[Path] = ()) -> _Entry:
     try:
         name = _library_named_by(icd)
     except OSError as error:
-        return _Entry(
-            str(icd), f"this .icd file can't be read ({error.strerror})", type(error) is PermissionError
-        )
+        return _Entry(str(icd), f"this .icd file can't be read ({error.strerror})", type(error) is PermissionError)
     if not name:
         return _Entry(str(icd), "this .icd file names no library")
     beside = (found for folder in near if (found := find_library(str(folder / name))))
@@ -106,15 +104,11 @@ def _library_named_by(icd: Path) -> str | None:
 
 def _in_package(folder: Path, known_libraries: Sequence[str]) -> list[Runtime]:
     """An .icd file's path is where an installer would put the library, so only its end can be trusted."""
-    names = [
-        name for icd in sorted(folder.rglob("*.icd")) if icd.is_file() and (name := _library_named_by(icd))
-    ]
+    names = [name for icd in sorted(folder.rglob("*.icd")) if icd.is_file() and (name := _library_named_by(icd))]
     for candidates in (names, known_libraries):
         if found := dict.fromkeys(filter(None, (_inside(folder, name) for name in candidates))):
             return [Runtime(library, package=str(folder)) for library in found]
-    raise XcheckError(
-        f"{folder} holds no OpenCL driver that xcheck recognises. Name its library or .icd file."
-    )
+    raise XcheckError(f"{folder} holds no OpenCL driver that xcheck recognises. Name its library or .icd file.")
 
 
 def _inside(folder: Path, name: str) -> str | None:

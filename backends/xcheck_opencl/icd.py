@@ -101,11 +101,7 @@ class PlatformCalls:
         devices = _handles("clGetDeviceIDs", partial(listing, _ALL_DEVICES), _DEVICE_NOT_FOUND)
         # "All" leaves out custom devices. A platform older than 1.2 refuses to be asked for them.
         refusal = listing(_CUSTOM_DEVICES, 0, None, ctypes.byref(c_uint()))
-        custom = (
-            []
-            if refusal
-            else _handles("clGetDeviceIDs", partial(listing, _CUSTOM_DEVICES), _DEVICE_NOT_FOUND)
-        )
+        custom = [] if refusal else _handles("clGetDeviceIDs", partial(listing, _CUSTOM_DEVICES), _DEVICE_NOT_FOUND)
         return devices + [device for device in custom if device not in devices]
 
 
@@ -123,9 +119,7 @@ def _handles(name: str, listing: Function, none_found: int) -> list[int]:
         raise StartFailure(None, f"{name} gave a count of {count.value}")
     handles = (c_void_p * min(count.value, _MOST_HANDLES))()
     if code := code or listing(len(handles), handles, None):
-        raise StartFailure(
-            error_name(code), f"{name} failed", denied=code in _OUT_OF_ROOM and memory_is_limited()
-        )
+        raise StartFailure(error_name(code), f"{name} failed", denied=code in _OUT_OF_ROOM and memory_is_limited())
     if not all(handles):
         raise StartFailure(None, f"{name} gave a null handle")
     return list(handles)
