@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,8 @@ def outside_data(relative):
     if not path.exists():
         pytest.skip(f"../shared/{relative} is not beside this checkout")
     return path
+
+
+def pycuda():
+    """A folder with pycuda for this Python, built without a GPU."""
+    return prefix(f"pycuda-{sys.implementation.cache_tag}")

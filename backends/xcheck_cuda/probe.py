@@ -1,5 +1,7 @@
 """The order of a probe. The driver is started before anything else is imported, as that takes longest."""
 
+import os
+from functools import partial
 from importlib.util import find_spec
 
 from xcheck.plugin import Session, install_extra
@@ -16,13 +18,20 @@ def probe(session: Session) -> None:
     if not session.reaches("objects") or not targets:
         return
 
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # pycuda imports numpy, whose thread pool is slow to start
     try:
-        from xcheck_cuda import objects
+        from xcheck_cuda import contexts, objects
     except ImportError as error:
         missing = find_spec("pycuda") is None
         reason = f"they need pycuda; {install_extra('cuda')}" if missing else f"pycuda doesn't import ({error})"
         for target in targets.values():
             target.skip("objects", reason, blocked=not missing or session.reaches("trials"))
         return
-    for ordinal, target in enumerate(targets.values()):
-        objects.ask_all(cuda, ordinal, target)
+    gpus = [contexts.Gpu(cuda, ordinal, target) for ordinal, target in enumerate(targets.values())]
+    for gpu in gpus:
+        session.with_context(gpu.target, partial(objects.ask_all, gpu))
+    if session.reaches("trials"):
+        from xcheck_cuda import trials
+
+        for gpu in gpus:
+            session.with_context(gpu.target, partial(trials.try_all, gpu), alone=True)

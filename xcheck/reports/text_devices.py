@@ -1,7 +1,10 @@
 """`show` for a terminal: each physical device, with its backends side by side."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from textwrap import wrap
+
+from msgspec.structs import replace
 
 from xcheck.catalog.schema import PROPERTIES, Worse
 from xcheck.inventory import Line, Table, native_answers, tables
@@ -52,32 +55,46 @@ def _table(twins: Sequence[Table], style: Style) -> Iterator[str]:
     table = twins[0]
     title = f"{len(twins)} x " * (len(twins) > 1) + table.views[0].name
     yield style.paint(printable(title), "bold") + " (paired only by name or position)" * table.guessed
+    label_width = max((len(line.property) for line in table.lines), default=0)
+
+    def plain(label: str, text: str) -> str:
+        return (style if style.width else replace(style, width=_DEFAULT_WIDTH)).hanging(
+            f"  {label:<{label_width}}  ", text
+        )
+
+    for n, line in enumerate(table.lines):
+        if _is_identity(line):
+            yield plain(line.property, ", ".join(next(filter(None, twin.lines[n].cells)) for twin in twins))
     lines = [line for line in table.lines if not _is_identity(line)]
-    lines += [line for twin in twins for line in twin.lines if _is_identity(line)]
-    label_width = max((len(line.property) for line in lines), default=0)
-    room = max(((style.width or _DEFAULT_WIDTH) - label_width - 8) // len(table.views) - 2, 20)
-    columns = zip(*(line.cells for line in lines), (view.backend for view in table.views), strict=True)
+    shared = [line for line in lines if sum(map(bool, line.cells)) > 1]
+    if shared:
+        yield from _side_by_side(shared, [view.backend for view in table.views], label_width, style)
+    for n, view in enumerate(table.views):
+        if own := [line for line in lines if line.cells[n] and line not in shared]:
+            yield style.paint(f"  {'':<{label_width}}  {'only ' * bool(shared)}{printable(view.backend)}", "bold")
+            yield from (plain(line.property, line.cells[n]) for line in own)
+    if style.verbose:
+        yield from _native(table, style)
+
+
+def _side_by_side(lines: Sequence[Line], backends: Sequence[str], label_width: int, style: Style) -> Iterator[str]:
+    room = max(((style.width or _DEFAULT_WIDTH) - label_width - 8) // len(backends) - 2, 20)
+    columns = zip(backends, *(line.cells for line in lines), strict=True)
     widths = [min(room, max(len(printable(cell)) for cell in column)) for column in columns]
     reasons = list(dict.fromkeys(reason for line in lines for reason in line.reasons))
 
     def row(label: str, cells: Sequence[str], mark: str = "") -> Iterator[str]:
-        wrapped = [
-            wrap(printable(cell), width, break_long_words=False, break_on_hyphens=False)
-            for cell, width in zip(cells, widths, strict=True)
-        ]
-        for n in range(max(map(len, wrapped)) or 1):
-            parts = [
-                (cell[n] if n < len(cell) else "").ljust(width) for cell, width in zip(wrapped, widths, strict=True)
-            ]
-            yield f"  {label if n == 0 else '':<{label_width}}  {'  '.join(parts)}  {mark if n == 0 else ''}".rstrip()
+        wrapped = (
+            wrap(printable(cell), width, break_on_hyphens=False) for cell, width in zip(cells, widths, strict=True)
+        )
+        for left, *parts, right in zip_longest([label], *wrapped, [mark], fillvalue=""):
+            yield f"  {left:<{label_width}}  {'  '.join(map(str.ljust, parts, widths))}  {right}".rstrip()
 
-    yield from (style.paint(text, "dim") for text in row("", [view.backend for view in table.views]))
+    yield from (style.paint(text, "bold") for text in row("", backends))
     for line in lines:
         notes = "".join(f"[{reasons.index(reason) + 1}]" for reason in line.reasons)
         yield from row(line.property, line.cells, style.paint("CONFLICT", "red") if line.conflict else notes)
     yield from (style.hanging(f"  [{n}] ", reason, "dim") for n, reason in enumerate(reasons, 1))
-    if style.verbose:
-        yield from _native(table, style)
 
 
 def _native(table: Table, style: Style) -> Iterator[str]:
