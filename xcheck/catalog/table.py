@@ -89,6 +89,14 @@ class Catalog:
     def standing(self, subject: Subject, key: str, row: Row) -> Standing:
         return Standing.OPTIONAL
 
+    def declared_type(self, subject: Subject, row: Row) -> ValueType:
+        """The type in the subject's release of the API, where releases differ."""
+        return row.type
+
+    def withdrawn(self, subject: Subject, key: str, row: Row) -> bool:
+        """Whether the subject gives no answer because its API has dropped the query, which is no loss."""
+        return False
+
     def requirer(self, subject: Subject, row: Row) -> str:
         """What makes a required query required, for a message."""
         listed = [name for name in row.extensions if name in (subject.get("extensions") or row.extensions)]

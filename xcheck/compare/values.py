@@ -36,7 +36,7 @@ def changes(
         return  # trials are judged against their own claims
     if before.status == "answered" and after.status in _REFUSED:
         if row.kind == "query" or after.status == "unsupported":  # a failure to make an object has its own rule
-            yield _query_lost(old, key, row, before, after)
+            yield _query_lost(old, new, key, row, before, after)
     elif before.status in _REFUSED and after.status == "answered":
         now = "" if after.value is None else f": {human(scaled(row, after.value), unit_of(row))}"
         fault = Fault(key, f"{row.name} now answers{now}.", before.code, scaled(row, after.value))
@@ -44,7 +44,7 @@ def changes(
     elif None not in (before.value, after.value) and before.value != after.value and worse not in _NOT_COMPARED:
         if after.expected is not None:
             return  # an object's echo is judged against what it was made with
-        if _garbled(row, after) and not _garbled(row, before) and not old.driver.is_dump:
+        if _garbled(new, row, after) and not _garbled(old, row, before) and not old.driver.is_dump:
             return  # the size fault is the cause, and has its own finding
         owed = old.standing(key) is not Standing.FOREIGN
         tolerance = _tolerance(new.catalog, row, tolerances)
@@ -65,16 +65,19 @@ def _tolerance(catalog: Catalog, row: Row, configured: Mapping[str, float]) -> f
     return next((configured[name] for name in names if name in configured), default) / 100
 
 
-def _garbled(row: Row, answer: Answer) -> bool:
-    wrong_size = None not in (answer.size, row.type.size) and answer.size != row.type.size
+def _garbled(subject: Subject, row: Row, answer: Answer) -> bool:
+    declared = subject.catalog.declared_type(subject, row).size
+    wrong_size = None not in (answer.size, declared) and answer.size != declared
     return wrong_size or answer.written is not None
 
 
-def _query_lost(old: Subject, key: str, row: Row, before: Answer, after: Answer) -> Change:
+def _query_lost(old: Subject, new: Subject, key: str, row: Row, before: Answer, after: Answer) -> Change:
     value = scaled(row, before.value)
     gave = "answered" if value is None else f"gave {human(value, unit_of(row))}"
     now = f"fails with {after.code}" if after.code else "is not supported"
     rule = rules.EXPECTED if old.standing(key) is Standing.FOREIGN else rules.QUERY_LOST
+    if new.catalog.withdrawn(new, key, row):
+        rule, now = rules.EXPECTED, "is withdrawn from the API"
     return Change(rule, Fault(key, f"{row.name} {gave}, and now {now}.", value, after.code), came_or_went=True)
 
 

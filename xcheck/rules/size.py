@@ -34,7 +34,7 @@ def mismatch(subject: Subject) -> Iterator[Fault]:
         if (size := answer.size) is None:
             continue
         row = subject.row(key)
-        kind = row.type
+        kind = subject.catalog.declared_type(subject, row)
         if kind.size is not None and size != kind.size:
             message = f"{row.name} is {count(size, 'byte')}, but its type, {kind.name}, has {kind.size}."
             yield excused(subject, key, message, kind.size, size)
@@ -67,7 +67,7 @@ def unwritten(subject: Subject) -> Iterator[Fault]:
     for key, answer in subject.answers.items():
         if answer.written is not None and not _lacks_only_terminator(answer):
             row = subject.row(key)
-            size = answer.size or row.type.size
+            size = answer.size or subject.catalog.declared_type(subject, row).size
             message = f"{row.name} writes only {count(answer.written, 'byte')}{f' of {size}' if size else ''}."
             yield excused(subject, key, message, size, answer.written)
 
