@@ -92,16 +92,19 @@ class Reader:
         if code:
             _, second, second_overrun = self._read(read, size, _FILLS[1])
 
+        def read_short(room: int) -> tuple[int, bytes, int]:
+            return self._read(lambda address: call(query, room, address, self.size_pointer), room, _FILLS[0])
+
         short_overrun = 0
         if api.short_buffer and size > 1:  # a size of 0 is another error path
             if not (outcome := guard(SHORT_BUFFER)):
-                code, _, short_overrun = self._read(
-                    lambda address: call(query, size - 1, address, self.size_pointer), size - 1, _FILLS[0]
-                )
+                code, _, short_overrun = read_short(size - 1)
                 outcome = api.outcome(code)
+                if short_overrun and kind.stride < size:
+                    # It ignores the buffer's size. Room for one element shows how far that can go.
+                    short_overrun = max(short_overrun, read_short(kind.stride)[2])
             paths[SHORT_BUFFER] = outcome
-        # Filling a short buffer as if it were whole is what "accepted" already says.
-        overrun = max(overrun, second_overrun, short_overrun * (paths.get(SHORT_BUFFER) != ACCEPTED))
+        overrun = max(overrun, second_overrun, short_overrun)
         read_again = None if read_size == size else read_size
         return _answer(kind, first, second, handles, size=size, read_size=read_again, overrun=overrun, paths=paths)
 
