@@ -75,7 +75,8 @@ class FakeOpenCL:
         return self._write()
 
     def fault_at_start(self, fault, argument=0):
-        assert fault in {"none", *START_FAULTS}
+        """With "no_context", clCreateContext gives that error. Otherwise it says that it is not implemented."""
+        assert fault in {"none", "no_context", *START_FAULTS}
         self._start = fault, argument
         return self._write()
 

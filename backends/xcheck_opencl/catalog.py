@@ -4,6 +4,7 @@ from xcheck.plugin import Catalog, Row, Standing, Subject, Worse
 from xcheck_opencl.causes import FOLLOWS, MEMBER_CAUSES
 from xcheck_opencl.claims import standing_of
 from xcheck_opencl.directions import UNITS, worse_for
+from xcheck_opencl.objects.rows import OBJECT_ROWS
 from xcheck_opencl.properties import DERIVED, PROPERTY_OF, SCALES
 from xcheck_opencl.tables import QUERIES, Query
 from xcheck_opencl.values import type_of
@@ -11,6 +12,20 @@ from xcheck_opencl.values import type_of
 FUNCTIONS = {
     "platform": ("clGetPlatformInfo", None),  # what a null platform does is left to the implementation
     "device": ("clGetDeviceInfo", "CL_INVALID_DEVICE"),
+    "context": ("clGetContextInfo", "CL_INVALID_CONTEXT"),
+    "queue": ("clGetCommandQueueInfo", "CL_INVALID_COMMAND_QUEUE"),
+    "mem": ("clGetMemObjectInfo", "CL_INVALID_MEM_OBJECT"),
+    "image": ("clGetImageInfo", "CL_INVALID_MEM_OBJECT"),
+    "pipe": ("clGetPipeInfo", "CL_INVALID_MEM_OBJECT"),
+    "sampler": ("clGetSamplerInfo", "CL_INVALID_SAMPLER"),
+    "program": ("clGetProgramInfo", "CL_INVALID_PROGRAM"),
+    "program_build": ("clGetProgramBuildInfo", "CL_INVALID_PROGRAM"),
+    "kernel": ("clGetKernelInfo", "CL_INVALID_KERNEL"),
+    "kernel_arg": ("clGetKernelArgInfo", "CL_INVALID_KERNEL"),
+    "work_group": ("clGetKernelWorkGroupInfo", "CL_INVALID_KERNEL"),
+    "sub_group": ("clGetKernelSubGroupInfo", "CL_INVALID_KERNEL"),
+    "event": ("clGetEventInfo", "CL_INVALID_EVENT"),
+    "profiling": ("clGetEventProfilingInfo", "CL_INVALID_EVENT"),
 }
 """Scope -> its query function, and that function's error for a null handle."""
 
@@ -26,6 +41,8 @@ _RESULTS = {
 
 
 class OpenCLCatalog(Catalog):
+    shielded_paths = ("null_handle",)
+
     def standing(self, subject: Subject, key: str, row: Row) -> Standing:
         known: dict[str, Standing] = subject.memo.setdefault("standings", {})
         if row.name not in known:
@@ -84,7 +101,11 @@ def _function_row(scope: str, name: str) -> Row:
 
 
 CATALOG = OpenCLCatalog(
-    [*map(_row, QUERIES.values()), *(_function_row(scope, name) for scope, (name, _) in FUNCTIONS.items())],
+    [
+        *map(_row, QUERIES.values()),
+        *(_function_row(scope, name) for scope, (name, _) in FUNCTIONS.items()),
+        *OBJECT_ROWS,
+    ],
     DERIVED,
     MEMBER_CAUSES,
 )

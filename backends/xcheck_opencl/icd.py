@@ -26,6 +26,8 @@ _FUNCTIONS: dict[str, tuple[int, tuple[Any, ...]]] = {
     "clGetPlatformInfo": (1, _INFO),
     "clGetDeviceIDs": (2, (c_uint64, *_LIST)),
     "clGetDeviceInfo": (3, _INFO),
+    "clCreateContext": (4, ()),  # pyopencl calls these two
+    "clReleaseContext": (7, ()),
     "clGetContextInfo": (8, _INFO),
     "clGetCommandQueueInfo": (12, _INFO),
     "clGetSupportedImageFormats": (19, (c_uint64, c_uint, *_LIST)),
@@ -59,7 +61,7 @@ class Library:
         if not entry:
             raise StartFailure(None, "it is no OpenCL driver: it has no function that lists platforms")
         handles = _handles("clGetPlatformIDs", ctypes.CFUNCTYPE(c_int, *_LIST)(entry), _PLATFORM_NOT_FOUND)
-        return [PlatformCalls(handle, self._resolver(handle)) for handle in handles]
+        return [PlatformCalls(handle, self._resolver(handle), bool(self._icd_entry)) for handle in handles]
 
     def exported(self, name: str) -> int | None:
         function = getattr(self._library, name, None)
@@ -82,8 +84,11 @@ class Library:
 class PlatformCalls:
     """The functions of one platform, for its own handle and for those of its devices and objects."""
 
-    def __init__(self, handle: int, resolve: Callable[[str, int], int | None]) -> None:
-        self.handle, self._resolve = handle, resolve
+    def __init__(self, handle: int, resolve: Callable[[str, int], int | None], is_icd: bool) -> None:
+        self.handle, self._resolve, self.is_icd = handle, resolve, is_icd
+
+    def has(self, name: str, handle: int) -> bool:
+        return bool(self._resolve(name, handle))
 
     def function(self, name: str, handle: int) -> Function:
         """The function that serves this handle. Ask only for one that the platform's version has."""

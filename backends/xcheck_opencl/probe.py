@@ -1,19 +1,19 @@
 """Asks a driver for every platform and device query."""
 
-from collections.abc import Callable
 from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from xcheck.plugin import Row, Session, Target, Worse
+from xcheck_opencl.bad_arguments import try_bad_arguments
 from xcheck_opencl.catalog import CATALOG, FUNCTIONS
 from xcheck_opencl.icd import API, Function, Library, PlatformCalls
+from xcheck_opencl.objects.binding import import_pyopencl
 
 # If the rest is cut short, these still say which device it was, and what it owed.
 _FIRST = ("NAME", "VERSION", "EXTENSIONS", "VENDOR", "TYPE", "UUID", "PCI_BUS_INFO_KHR")
 _NEED_VALID_LUID = ("CL_DEVICE_LUID", "CL_DEVICE_NODE_MASK")
-_NO_SUCH_QUERY = 0
 
 
 class Probed(Struct, frozen=True):
@@ -32,7 +32,9 @@ def probe(session: Session) -> None:
         _ask_all(probed)
     # Bad arguments come last, as they may leave a driver in a state that no program would see.
     for probed in everything:
-        _try_bad_arguments(probed)
+        try_bad_arguments(probed.target, probed.scope, probed.get_info, probed.handle, _rows(probed.scope))
+    if session.reaches("objects") and (devices := [one for one in everything if one.scope == "device"]):
+        _go_deeper(session, devices)
 
 
 def _declare(session: Session, calls: PlatformCalls) -> list[Probed]:
@@ -60,24 +62,15 @@ def _ask_all(probed: Probed) -> None:
         target.ask(replace(row, worse=Worse.VOLATILE) if is_garbage else row, API, call)
 
 
-def _try_bad_arguments(probed: Probed) -> None:
-    name, null_handle_error = FUNCTIONS[probed.scope]
-    get_info, handle, reader = probed.get_info, probed.handle, probed.target.session.reader
-    calls: dict[str, Callable[[], int]] = {
-        "invalid_name": lambda: get_info(handle, _NO_SUCH_QUERY, 0, None, reader.size_pointer)
-    }
-    if query := _sound_query(probed):
-        calls["zero_size"] = lambda: get_info(handle, query, 0, reader.buffer, None)
-        calls["null_pointers"] = lambda: get_info(handle, query, 0, None, None)
-        if null_handle_error:
-            calls["null_handle"] = lambda: get_info(None, query, 0, None, reader.size_pointer)
-    probed.target.try_paths(CATALOG.rows[name], API, calls)
+def _go_deeper(session: Session, devices: list[Probed]) -> None:
+    if failure := import_pyopencl(session.runtime.library or ""):
+        for probed in devices:
+            reason = f"pyopencl can't be imported ({failure}). Reinstall it, or use --depth device"
+            probed.target.skip("objects", reason, blocked=True)
+        return
 
+    from xcheck_opencl.objects.device import Device
+    from xcheck_opencl.objects.probe import probe_objects
 
-def _sound_query(probed: Probed) -> int | None:
-    """A query that works, so that a fault of its own isn't blamed on the function too."""
-    for row in _rows(probed.scope):
-        answer = probed.target.answers[row.name]
-        if answer.value and answer.paths == {"short_buffer": "CL_INVALID_VALUE"}:
-            return row.id
-    return None
+    for probed in devices:
+        probe_objects(Device(probed.target, probed.calls, probed.handle))

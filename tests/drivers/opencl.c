@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { DEVICE_NOT_FOUND = -1, DEVICE_NOT_AVAILABLE = -2, INVALID_VALUE = -30, INVALID_PLATFORM = -32,
+enum { DEVICE_NOT_FOUND = -1, INVALID_OPERATION = -59, INVALID_VALUE = -30, INVALID_PLATFORM = -32,
        INVALID_DEVICE = -33, PLATFORM_NOT_FOUND = -1001, DEVICE_TYPE = 0x1000, CUSTOM = 1 << 4, SLOTS = 160 };
 
 struct answer {
@@ -117,7 +117,7 @@ static int get_device_ids(struct object *owner, uint64_t types, unsigned room, s
 }
 
 static void *no_context(int *error) {
-    if (error) *error = DEVICE_NOT_AVAILABLE;
+    if (error) *error = is(start_fault, "no_context") ? (int)start_argument : INVALID_OPERATION;
     return NULL;
 }
 
