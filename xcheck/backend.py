@@ -58,7 +58,10 @@ class Difference(Struct, frozen=True):
 
 
 class Importer(Struct, frozen=True):
-    """Reads another tool's output. `read` raises XcheckError for a dump that is cut off or ambiguous."""
+    """Reads another tool's output. `recognises` is a cheap first look, and `read` may still find nothing.
+
+    `read` marks a partial dump with Driver.cut_short or .excerpt, and numbers several runs with Driver.run.
+    """
 
     tool: str
     recognises: Callable[[str], bool]

@@ -7,6 +7,7 @@ from xcheck.compare.comparison import Comparison, skip_message
 from xcheck.compare.confinement import describe, differing, hiding_devices
 from xcheck.compare.states import with_states
 from xcheck.config import Config
+from xcheck.dumps import partial_message, several_runs
 from xcheck.errors import XcheckError
 from xcheck.machine import Machine
 from xcheck.result import Result
@@ -17,6 +18,8 @@ from xcheck.snapshot.model import Snapshot, reaches
 from xcheck.witnesses import given_to_the_job
 from xcheck.wording import count, listing
 
+_REPAIR = "Repair the driver that doesn't start"
+
 
 def compare(old: Snapshot, new: Snapshot, config: Config, *, visible_only: bool = False) -> Comparison:
     if old.replayed != new.replayed:
@@ -25,6 +28,9 @@ def compare(old: Snapshot, new: Snapshot, config: Config, *, visible_only: bool 
             f"The {replay} is a replay and the {real} is real, so comparing them would prove nothing. "
             "Record a baseline of its own for the replay, and give the same --driver option to both."
         )
+    for side, snapshot in (("baseline", old), ("new file", new)):
+        if runs := several_runs(snapshot):
+            raise XcheckError(f"The {side} holds {runs}, and which is meant is unclear. Keep one run to a file.")
     new = given_to_the_job(new) if visible_only else new
     return Comparison(Machine(old), Machine(new), visible_only=visible_only, tolerances=config.tolerance)
 
@@ -65,7 +71,9 @@ def own_gaps(machine: Machine, named: Sequence[str]) -> Iterator[str]:
     for driver in snapshot.drivers:
         if driver.start_failure and driver.start_failure.denied:
             yield start_message(driver, driver.start_failure)
-        if driver.cut_short:
+        if driver.cut_short and driver.is_dump:
+            yield partial_message(driver)
+        elif driver.cut_short:
             yield f"The rest of {driver_name(driver)} was not asked: {driver.cut_short.rstrip('.')}."
     for subject in machine.subjects():
         yield from (skip_message(subject, skip.depth, skip.reason) for skip in subject.record.skipped if skip.blocked)
@@ -76,21 +84,24 @@ def own_gaps(machine: Machine, named: Sequence[str]) -> Iterator[str]:
     with_devices = {device.backend for device in machine.devices}
     hiding = hiding_devices(snapshot.environment.confinement)
     hint = f"This job is confined ({hiding}): lift that" if hiding else "Check that its hardware is there"
+    failed = {driver.backend for driver in snapshot.drivers if driver.start_failure}
     for backend in (name for name in dict.fromkeys(named) if name not in with_devices):
         absence = snapshot.environment.absent.get(backend)
-        why = f": {absence.reason}. Put that right" if absence else f". {hint}"
+        why = f": {absence.reason}. Put that right" if absence else f". {_REPAIR if backend in failed else hint}"
         yield f"The backend {backend} yields no device{why}, or leave the backend out."
-    if not with_devices and not named:
-        yield f"No driver yields a device ({', '.join(snapshot.backends) or 'none was found'}). {hint}."
+    if not with_devices and not named and not any(driver.is_dump and driver.cut_short for driver in snapshot.drivers):
+        yield f"No driver yields a device ({', '.join(snapshot.backends) or 'none was found'}). {_REPAIR if failed else hint}."
 
 
 def own_notes(machine: Machine) -> Iterator[str]:
     snapshot = machine.snapshot
-    backends = [registry.working(name) for name in snapshot.backends]
     if snapshot.replayed:
         yield "This is a replay of a stored snapshot. No real driver was asked."
-    elif backends and all(backend and backend.simulated for backend in backends):
+    elif machine.only_simulated:
         yield "This covers only the simulated host. No real driver was asked."
+    if runs := several_runs(snapshot):
+        yield f"The file holds {runs}, so a device may appear more than once. To compare it, keep one run to a file."
+    yield from (partial_message(driver) for driver in snapshot.drivers if driver.excerpt)
     if snapshot.environment.injected:
         yield f"Faults were injected: {listing(snapshot.environment.injected)}."
     for subject in machine.subjects():

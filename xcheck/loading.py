@@ -1,5 +1,6 @@
 """Snapshots to and from files. A file is one of ours, or another tool's dump, told apart by content."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,10 +8,24 @@ from msgspec.structs import replace
 
 from xcheck import files, registry
 from xcheck.catalog.table import Catalog
+from xcheck.dumps import as_printed
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
 from xcheck.snapshot import codec
-from xcheck.snapshot.model import Answer, Depth, Environment, Snapshot, Value, answer_key, depth_of, split_key
+from xcheck.snapshot.model import (
+    Answer,
+    Depth,
+    Device,
+    Environment,
+    Platform,
+    Snapshot,
+    Value,
+    answer_key,
+    depth_of,
+    split_key,
+)
+
+_MOST_PLATFORMS, _MOST_DEVICES = 128, 1024  # in a dump
 
 
 def load(path: StrPath) -> Snapshot:
@@ -54,12 +69,16 @@ def parse(text: str, name: str) -> Snapshot:
 def _import(text: str) -> Snapshot:
     if not text.strip():
         raise XcheckError("it is empty. Restore it, or record it again")
-    text = text.replace("\r\n", "\n")
+    text = as_printed(text)
     importers = [importer for backend in registry.all_working().values() for importer in backend.importers()]
     drivers = [driver for importer in importers if importer.recognises(text) for driver in importer.read(text)]
     if not drivers:
         tools = ", ".join(dict.fromkeys(importer.tool for importer in importers))
-        raise XcheckError(f"it is not an xcheck snapshot, or is damaged, and is not the output of {tools}")
+        raise XcheckError(f"it is not an xcheck snapshot, or is damaged or cut off, and is not the output of {tools}")
+    records = Counter(type(record) for driver in drivers for record in driver.records())
+    if max(len(drivers), records[Platform]) > _MOST_PLATFORMS or records[Device] > _MOST_DEVICES:
+        limits = f"{_MOST_PLATFORMS} platforms or {_MOST_DEVICES} devices"
+        raise XcheckError(f"it lists more than {limits}. Keep one run, from one machine, to a file")
     keys = (key for driver in drivers for record in driver.records() for key in record.answers)
     depth: Depth = "objects" if any(depth_of(key) != "device" for key in keys) else "device"
     return Snapshot(drivers=drivers, environment=Environment(depth=depth))

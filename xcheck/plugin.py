@@ -22,6 +22,7 @@ from xcheck.catalog.types import (
     pci_text,
     uuid_text,
 )
+from xcheck.dumps import LONGEST_DUMP_VALUE, MOST_DUMP_ITEMS, Labels, dump_lines, require_few, store
 from xcheck.errors import XcheckError, suggestion
 from xcheck.loading import load
 from xcheck.machine import Subject
@@ -31,11 +32,13 @@ from xcheck.probing.protocol import Api, FixedCall, SizedCall
 from xcheck.probing.session import Busy, CannotProbe, DriverError, NotAsked, Session, StartFailure, Target
 from xcheck.registry import catalog as catalog_of
 from xcheck.rules.finding import Fault, Rule, rule
-from xcheck.snapshot.model import REPLAY, Answer, Device, Driver, Platform, Record, Value, depth_of, split_key
+from xcheck.snapshot.model import REPLAY, Answer, Device, Driver, Failure, Platform, Record, Value, depth_of, split_key
 from xcheck.wording import human, install_extra, listing
 
 __all__ = [
     "DEVICE_SET",
+    "LONGEST_DUMP_VALUE",
+    "MOST_DUMP_ITEMS",
     "POINTER_SIZE",
     "PROPERTIES",
     "REPLAY",
@@ -56,6 +59,7 @@ __all__ = [
     "Driver",
     "DriverError",
     "Enum",
+    "Failure",
     "Fault",
     "Fields",
     "FixedCall",
@@ -64,6 +68,7 @@ __all__ = [
     "Handles",
     "Importer",
     "Int",
+    "Labels",
     "NotAsked",
     "Platform",
     "Record",
@@ -86,6 +91,7 @@ __all__ = [
     "catalog_of",
     "denied_files",
     "depth_of",
+    "dump_lines",
     "find_library",
     "host_memory_available",
     "human",
@@ -97,8 +103,10 @@ __all__ = [
     "memory_is_limited",
     "pci_from_text",
     "pci_text",
+    "require_few",
     "rule",
     "split_key",
+    "store",
     "suggestion",
     "uuid_text",
 ]  # fmt: skip

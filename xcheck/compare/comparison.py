@@ -11,6 +11,7 @@ from xcheck.compare.causes import Cause, fold
 from xcheck.compare.confinement import Confinement
 from xcheck.compare.pairing import pair_devices, pair_drivers, pair_platforms
 from xcheck.compare.values import changes
+from xcheck.dumps import partial_message
 from xcheck.machine import Machine, Subject
 from xcheck.rules.driver import driver_name
 from xcheck.rules.finding import Fault, Finding
@@ -31,6 +32,7 @@ class Comparison:
         self.dropped: list[str] = []  # parts that the new snapshot lacks, for whatever reason
         self.pairs: list[tuple[Subject, Subject]] = []
         self.driver_pairs: list[tuple[Driver, Driver]] = []
+        self.changes: list[Cause] = []  # each changed answer, whatever explains it
         self.compared = 0  # answers of devices
         for backend in dict.fromkeys(old.snapshot.backends + new.snapshot.backends):
             self._compare_backend(backend)
@@ -54,12 +56,16 @@ class Comparison:
         old_drivers, new_drivers = ([one for one in side.drivers if one.backend == backend] for side in (old, new))
         driver_pairs = pair_drivers(old_drivers, new_drivers, platforms)
         self.driver_pairs += driver_pairs
+        self.gaps += [partial_message(one, "The baseline's") for one in old_drivers if one.is_dump and one.cut_short]
         for pair in platforms.pairs:
             self._compare_platform(*pair)
-        for platform in platforms.left:
+        partial = next((driver for driver in new_drivers if driver.is_partial_dump), None)
+        if partial:
+            self._miss_in_dump(partial, [device for platform in platforms.left for device in platform.devices])
+        for platform in () if partial else platforms.left:
             heir = next((theirs for ours, theirs in driver_pairs if ours is platform.driver), None)
             self._miss_platform(platform, heir, any(driver.chosen for driver in new_drivers))
-        for platform in platforms.right if not any(driver.chosen for driver in old_drivers) else ():
+        for platform in platforms.right if not any(one.chosen or one.is_partial_dump for one in old_drivers) else ():
             message = f"The platform {platform.name} is new, with {_devices(platform.devices)}."
             self.findings.append(rules.GAINED.on(platform, Fault(None, message, None, platform.name)))
 
@@ -79,14 +85,22 @@ class Comparison:
             finding = rules.PLATFORM_LOST.on(platform, Fault(None, message, platform.name))
             self.findings.append(replace(finding, device=lost[0].name, subject=f"baseline {platform.id}"))
 
+    def _miss_in_dump(self, partial: Driver, missing: Sequence[Subject]) -> None:
+        if missing:
+            self.gaps += [partial_message(partial), f"The dump doesn't reach the baseline's {_devices(missing)}."]
+
     def _compare_platform(self, old: Subject, new: Subject) -> None:
         # A job that is given other devices than the baseline's must not compare one model with another.
         reassigned = self._visible_only or any(map(self.confinement.hiding, old.devices))
+        reassigned |= old.driver.is_partial_dump or new.driver.is_partial_dump
         devices = pair_devices(old, new, by_position=not reassigned)
         self.pairs += [(old, new), *devices.pairs]
         if devices.left:
             self.dropped.append(f"{_devices(devices.left)} of {old.backend}")
-        self._report_devices(new, self._unexplained(devices.left), devices.right)
+        if new.driver.is_partial_dump:
+            self._miss_in_dump(new.driver, devices.left)
+        lost = [] if new.driver.is_partial_dump else self._unexplained(devices.left)
+        self._report_devices(new, lost, [] if old.driver.is_partial_dump else devices.right)
 
         same_devices = not devices.left and not devices.right
         everywhere: list[Cause] = []
@@ -95,7 +109,9 @@ class Comparison:
             found = list(self._changes(ours, theirs, same_devices))
             everywhere += found
             roots += [(ours, cause) for cause in fold(found)]
-        roots += [(old, cause) for cause in fold(list(self._changes(old, new, same_devices)), everywhere)]
+        found = list(self._changes(old, new, same_devices))
+        roots += [(old, cause) for cause in fold(found, everywhere)]
+        self.changes += everywhere + found
         for ours, cause in roots:
             self._report_change(cause, ours)
 
@@ -178,6 +194,8 @@ class Comparison:
                 self.gaps.append(skip_message(new, skip.depth, skip.reason))
         for key in answered([key for key, answer in new.answers.items() if answer.status == "not_asked"]):
             self.gaps.append(f"{key} was not asked of {new.name}: {new.answers[key].detail}.")
+        if depths["device"] and new.is_device and new.driver.is_partial_dump:
+            self.gaps.append(partial_message(new.driver))
         if depths["device"] and not new.driver.is_dump and not new.driver.cut_short:
             known = [key for key in missing if key in new.catalog.rows and not _swept(new, key)]
             if known:

@@ -17,6 +17,8 @@ def pair_platforms(old: Sequence[Subject], new: Sequence[Subject]) -> Pairing[Su
     pairing.in_order(lambda platform: platform.name)
     # A platform that was renamed is known by its devices, or by its driver.
     pairing.by_unique(_vendor_and_models, _library_and_types)
+    if any(platform.driver.is_partial_dump for platform in (*old, *new)):  # it may lack the platform's own answers
+        pairing.by_unique(lambda platform: _models(platform) or None)
     return pairing
 
 

@@ -106,6 +106,7 @@ def _narrowed(machine: Machine, counterparts: Mapping[str, Subject], other: Mach
     subjects = {id(subject.record): subject for subject in machine.subjects()}
     looked_for = {*other.snapshot.backends, *other.snapshot.environment.absent}
     only_some = {driver.backend for driver in other.snapshot.drivers if driver.chosen}
+    partial = {driver.backend for driver in other.snapshot.drivers if driver.is_partial_dump}
 
     def asked(record: Record) -> dict[str, Answer]:
         subject = subjects[id(record)]
@@ -113,6 +114,7 @@ def _narrowed(machine: Machine, counterparts: Mapping[str, Subject], other: Mach
             return _asked_by(counterpart, subject.answers)
         # It was gained, so all of it counts, unless the other side didn't look there.
         unseen = subject.backend in only_some and subject.platform.id not in counterparts
+        unseen |= subject.backend in partial
         return {} if unseen or subject.backend not in looked_for else subject.answers
 
     drivers = [

@@ -91,11 +91,18 @@ class Driver(Stored, kw_only=True):
     start_failure: Failure | None = None
     stray_failure: Failure | None = None  # between two queries
     cut_short: str | None = None  # why the remaining queries were not asked
+    excerpt: str | None = None  # why a dump may not be all of the machine, though no cut is proved
+    run: int = 1  # where a file holds several runs of tools for this backend, which one
     platforms: list[Platform] = field(default_factory=list)
 
     @property
     def is_dump(self) -> bool:
         return self.origin not in (PROBE, REPLAY)
+
+    @property
+    def is_partial_dump(self) -> bool:
+        """Whether a device that it doesn't list may be there all the same."""
+        return self.is_dump and bool(self.cut_short or self.excerpt)
 
     def records(self) -> Iterator[Record]:
         for platform in self.platforms:
