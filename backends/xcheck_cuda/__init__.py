@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from xcheck.plugin import Backend, Catalog, Difference, Rule, Session
+from xcheck.plugin import Backend, Catalog, Difference, Driver, Importer, Rule, Session
+
+_DUMP_SIGNS = ("CUDA Device Query", "CUDA Driver Version", "CUDA Capability", "cudaGetDeviceCount", "Driver API error")
 
 
 class CudaBackend(Backend):
@@ -30,6 +32,15 @@ class CudaBackend(Backend):
         from xcheck_cuda.differences import DIFFERENCES
 
         return DIFFERENCES
+
+    def importers(self) -> Sequence[Importer]:
+        return [Importer("deviceQuery", lambda text: any(sign in text for sign in _DUMP_SIGNS), _read_dump)]
+
+
+def _read_dump(text: str) -> list[Driver]:
+    from xcheck_cuda.dumps import read
+
+    return read(text)
 
 
 backend = CudaBackend()

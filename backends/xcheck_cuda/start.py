@@ -14,7 +14,8 @@ _OUT_OF_MEMORY, _NO_DEVICE, _INVALID_DEVICE, _OPERATING_SYSTEM, _NOT_PERMITTED, 
     999,
 )
 _MISMATCH, _COMPAT_UNSUPPORTED = 803, 804
-_EXPLANATIONS = {
+NEED_OTHER_KERNEL_MODULE = (_MISMATCH, _COMPAT_UNSUPPORTED)
+EXPLANATIONS = {
     34: "this is the toolkit's stub, which only serves the linker. Take its folder off LD_LIBRARY_PATH",
     35: "the kernel module is older than this library needs. Install matching versions",
     _INVALID_DEVICE: "CUDA_VISIBLE_DEVICES names a device twice, or a device can't be opened",
@@ -51,7 +52,7 @@ def _require(function: str, code: int) -> None:
         return
     from xcheck_cuda.enums import result_name
 
-    why = _EXPLANATIONS.get(code)
+    why = EXPLANATIONS.get(code)
     shut_out = code in (_INVALID_DEVICE, _OPERATING_SYSTEM, _UNKNOWN) and any(map(denied_files, backend.device_files))
     if shut_out or code == _NOT_PERMITTED:
         why, denied = "this job may not open the /dev/nvidia* files. Give it access to them", True
@@ -61,5 +62,5 @@ def _require(function: str, code: int) -> None:
         result_name(code),
         f"{function} returns {code} ({result_name(code)}){f': {why}' if why else ''}",
         denied=denied,
-        needs_other_kernel_module=code in (_MISMATCH, _COMPAT_UNSUPPORTED),
+        needs_other_kernel_module=code in NEED_OTHER_KERNEL_MODULE,
     )

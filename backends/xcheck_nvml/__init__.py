@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from xcheck.plugin import Backend, Catalog, Difference, Session
+from xcheck.plugin import Backend, Catalog, Difference, Driver, Importer, Session
+
+_DUMP_SIGNS = ("<nvidia_smi_log>", "initialize NVML", "NVIDIA-SMI has failed", "device handle for", "No devices were")
 
 
 class NvmlBackend(Backend):
@@ -25,6 +27,15 @@ class NvmlBackend(Backend):
         from xcheck_nvml.differences import DIFFERENCES
 
         return DIFFERENCES
+
+    def importers(self) -> Sequence[Importer]:
+        return [Importer("nvidia-smi -q -x", lambda text: any(sign in text for sign in _DUMP_SIGNS), _read_dump)]
+
+
+def _read_dump(text: str) -> list[Driver]:
+    from xcheck_nvml.dumps import read
+
+    return read(text)
 
 
 backend = NvmlBackend()

@@ -9,6 +9,7 @@ import pynvml as nvml
 
 from xcheck.plugin import DriverError, NotAsked, Session, StartFailure, Value, denied_files
 from xcheck_nvml.catalog import CATALOG, COMPUTE_MODE, MIG_LAYOUT
+from xcheck_nvml.failures import EXPLANATIONS
 
 _CODES = {number: name for name, number in vars(nvml).items() if name.startswith("NVML_ERROR_")}
 _UNSUPPORTED = (
@@ -16,12 +17,6 @@ _UNSUPPORTED = (
     nvml.NVML_ERROR_FUNCTION_NOT_FOUND,
     nvml.NVML_ERROR_ARGUMENT_VERSION_MISMATCH,
 )
-_EXPLANATIONS = {
-    nvml.NVML_ERROR_DRIVER_NOT_LOADED: "the nvidia kernel module isn't loaded. Read the kernel's log, and load it",
-    nvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH: "this library and the loaded kernel module come from different "
-    "driver releases. After an upgrade, reboot or reload the module",
-    nvml.NVML_ERROR_FUNCTION_NOT_FOUND: "it is not an NVML library",
-}
 _PROFILE = re.compile(r"\bMIG (\S+)")
 
 
@@ -87,9 +82,7 @@ def _start() -> list[int]:
         code = _CODES.get(error.value, str(error.value))
         mismatch = error.value == nvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH
         denied = error.value == nvml.NVML_ERROR_NO_PERMISSION or (not mismatch and bool(denied_files("/dev/nvidiactl")))
-        why = (
-            "this job may not open the /dev/nvidia* files. Give it access" if denied else _EXPLANATIONS.get(error.value)
-        )
+        why = "this job may not open the /dev/nvidia* files. Give it access" if denied else EXPLANATIONS.get(code)
         detail = f"nvmlInit returns {code}{f': {why}' if why else ''}"
         raise StartFailure(code, detail, denied=denied, needs_other_kernel_module=mismatch) from error
 

@@ -1,15 +1,17 @@
 """The OpenCL backend: each installable client driver (ICD) is loaded directly, in a worker of its own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from xcheck.plugin import Backend, Catalog, Runtime, Search, Session
+from xcheck.plugin import Backend, Catalog, Driver, Importer, Runtime, Search, Session
 
 # These must not match a CPU, such as "AuthenticAMD" or "Intel(R) Xeon(R)": no GPU setting hides one.
 _NVIDIA = "NVIDIA"
 _AMD_GPU = "Advanced Micro Devices|Radeon"
 _INTEL_GPU = "^Intel.*(Graphics|GPU|Arc)"
+
+_DUMP_SIGNS = ("platforms", "PLATFORMS", "Platform #", "Platform Vendor", "Vendor ID", "CL_", "clGetPlatformIDs")
 
 
 class OpenCL(Backend):
@@ -62,6 +64,15 @@ class OpenCL(Backend):
         from xcheck_opencl.probe import probe
 
         probe(session)
+
+    def importers(self) -> Sequence[Importer]:
+        return [Importer("clinfo", lambda text: any(sign in text for sign in _DUMP_SIGNS), _read_dump)]
+
+
+def _read_dump(text: str) -> list[Driver]:
+    from xcheck_opencl.dumps import read
+
+    return read(text)
 
 
 backend = OpenCL()
