@@ -1,42 +1,18 @@
 """xcheck's Python API. It does everything that the command line does: see docs/api.md."""
 
-from xcheck.commands.check import check
-from xcheck.commands.explain import Explanation, explain
-from xcheck.commands.inspect import diff, lint, probe, show
-from xcheck.commands.options import Options
-from xcheck.commands.record import record
-from xcheck.commands.validate import validate
-from xcheck.config import Config, load_config
-from xcheck.errors import XcheckError
-from xcheck.inventory import DeviceView, devices
-from xcheck.loading import load, save
-from xcheck.reports import render
-from xcheck.result import Result
-from xcheck.rules.finding import Finding
-from xcheck.snapshot.model import Snapshot
-from xcheck.version import __version__
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Config",
-    "DeviceView",
-    "Explanation",
-    "Finding",
-    "Options",
-    "Result",
-    "Snapshot",
-    "XcheckError",
-    "__version__",
-    "check",
-    "devices",
-    "diff",
-    "explain",
-    "lint",
-    "load",
-    "load_config",
-    "probe",
-    "record",
-    "render",
-    "save",
-    "show",
-    "validate",
-]
+if TYPE_CHECKING:
+    from xcheck.api import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        # Workers, and the CLI until it has started the drivers, need only a few of the modules behind the API.
+        if find_spec(f"{__name__}.{name}"):
+            return import_module(f"{__name__}.{name}")
+        return getattr(import_module(f"{__name__}.api"), name)
+
+    def __dir__() -> list[str]:
+        return list(__getattr__("__all__"))

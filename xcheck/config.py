@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from xcheck import files, vocabulary
+from xcheck import files
 from xcheck.errors import XcheckError, suggestion
 from xcheck.files import StrPath
 from xcheck.rules.finding import Severity
@@ -95,6 +95,8 @@ def _decode(text: str) -> Config:
 
 def _resolved(config: Config, folder: Path) -> Config:
     """With its names checked, and its paths taken from the file's own folder."""
+    from xcheck import vocabulary  # loads every rule, which a run without a file doesn't need yet
+
     for pattern in (*config.severity, *(waiver.rule for waiver in config.waiver if waiver.rule)):
         if not matching(names := vocabulary.rule_names(), pattern):
             raise XcheckError(f"there is no rule {pattern!r}.{suggestion(pattern, names)}")

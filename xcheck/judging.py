@@ -90,7 +90,8 @@ def own_gaps(machine: Machine, named: Sequence[str]) -> Iterator[str]:
         why = f": {absence.reason}. Put that right" if absence else f". {_REPAIR if backend in failed else hint}"
         yield f"The backend {backend} yields no device{why}, or leave the backend out."
     if not with_devices and not named and not any(driver.is_dump and driver.cut_short for driver in snapshot.drivers):
-        yield f"No driver yields a device ({', '.join(snapshot.backends) or 'none was found'}). {_REPAIR if failed else hint}."
+        looked_at = ", ".join(snapshot.backends) or "none was found"
+        yield f"No driver yields a device ({looked_at}). {_REPAIR if failed else hint}."
 
 
 def own_notes(machine: Machine) -> Iterator[str]:

@@ -1,6 +1,11 @@
 """Finds the backends: the built-in ones in the same way as a third party's."""
 
+import os
+import re
+import sys
+from contextlib import suppress
 from functools import cache
+from glob import escape, glob
 from importlib import import_module
 
 from xcheck.backend import Backend
@@ -8,6 +13,7 @@ from xcheck.catalog.table import Catalog
 from xcheck.errors import XcheckError, suggestion
 
 GROUP = "xcheck.backends"
+_ENTRY = re.compile(r"^([\w.-]+) *= *(\S+)", re.MULTILINE)
 
 
 class BrokenPlugin(XcheckError):
@@ -16,10 +22,17 @@ class BrokenPlugin(XcheckError):
 
 @cache
 def entry_points() -> dict[str, str]:
-    """Each backend's name, and the `module:attribute` that holds it."""
-    from importlib import metadata
+    """Each backend's name, and the `module:attribute` that holds it.
 
-    return dict(sorted((point.name, point.value) for point in metadata.entry_points(group=GROUP)))
+    importlib.metadata would give the same, but takes longer than a driver's whole probe.
+    """
+    found: dict[str, str] = {}
+    for folder in reversed(sys.path):
+        for file in glob(os.path.join(escape(folder), "*-info", "entry_points.txt")):
+            with suppress(OSError), open(file, errors="replace") as lines:
+                section = lines.read().partition(f"[{GROUP}]")[2].partition("\n[")[0]
+                found.update(_ENTRY.findall(section))
+    return dict(sorted(found.items()))
 
 
 def require_known(name: str) -> None:

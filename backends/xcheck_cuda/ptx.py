@@ -100,18 +100,22 @@ def read_constant(size: int) -> str:
     return module("read_constant", body, f".visible .const .align 4 .b8 memory[{size}];")
 
 
-# Each array follows an odd byte. The kernel stores where it starts, and where its second element does.
+def _measure(n: int, name: str) -> str:
+    """Stores a value of all ones in slot n of %out, and behind it the address of a variable of that type."""
+    lanes, _, scalar = name.rpartition(".")
+    register = {"f32": "%f0", "f64": "%d0"}.get(scalar) or {"64": "%n", "32": "%r0"}.get(scalar[1:], "%h0")
+    value = f"{{{', '.join([register] * int(lanes[1]))}}}" if lanes else register
+    return f"""
+    st.global.{name} [%out+{32 * n}], {value};
+    st.volatile.shared.u8 [odd{n}], %h0; mov.u64 %a0, variable{n}; st.global.u64 [%out+{32 * n + 24}], %a0;"""
+
+
 TYPE_LAYOUT = module(
     "type_layout",
+    "cvt.u32.u64 %r0, %n; cvt.u16.u64 %h0, %n; mov.b32 %f0, %r0; mov.b64 %d0, %n;"
+    + "".join(_measure(n, name) for n, name in enumerate(TYPE_BYTES)),
     "".join(
-        f"""
-    st.volatile.shared.u8 [odd{n}], %r0;
-    mov.u64 %a0, array{n}; st.global.u64 [%out+{16 * n}], %a0;
-    mov.u64 %a0, array{n}[1]; st.global.u64 [%out+{16 * n + 8}], %a0;"""
-        for n in range(len(TYPE_BYTES))
-    ),
-    "".join(
-        f".shared .b8 odd{n};\n.shared .{name.replace('.', ' .')} array{n}[2];\n" for n, name in enumerate(TYPE_BYTES)
+        f".shared .b8 odd{n};\n.shared .{name.replace('.', ' .')} variable{n};\n" for n, name in enumerate(TYPE_BYTES)
     ),
 )
 
@@ -119,9 +123,8 @@ TYPE_LAYOUT = module(
 FLOATING_POINT = module(
     "floating_point",
     "".join(
-        f"""
-    ld.global.{kind} %{r}0, [%out+{at}]; ld.global.{kind} %{r}1, [%out+{at + 8}]; ld.global.{kind} %{r}2, [%out+{at + 16}];
-    fma.rn.{kind} %{r}3, %{r}0, %{r}1, %{r}2; st.global.{kind} [%out+{at + 24}], %{r}3;"""
+        "".join(f"ld.global.{kind} %{r}{n}, [%out+{at + 8 * n}];\n" for n in range(3))
+        + f"fma.rn.{kind} %{r}3, %{r}0, %{r}1, %{r}2; st.global.{kind} [%out+{at + 24}], %{r}3;\n"
         for start, kind, r in ((0, "f32", "f"), (96, "f64", "d"))
         for at in range(start, start + 96, 32)
     ),

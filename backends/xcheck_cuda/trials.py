@@ -18,6 +18,7 @@ from xcheck_cuda.contexts import OUT_OF_MEMORY, Gpu
 from xcheck_cuda.object_rows import TRIALS
 
 _MIB = 1 << 20
+_ALL_ONES = 2**64 - 1
 _SHARE_OF_MEMORY = 0.9  # contexts and page tables take some of the rest
 _MOST_THREADS, _MOST_BYTES = 1 << 20, 64 * _MIB  # a wild claim must not make a trial run for ever
 
@@ -51,7 +52,7 @@ def _plan(gpu: Gpu) -> Iterator[tuple[str, Value, Callable[[Gpu, Value], Value]]
     yield "pointer_width", 64, _pointer_width
     yield "byte_order", sys.byteorder, _byte_order
     yield "lockstep_width", attribute("WARP_SIZE"), _lockstep_width
-    yield "type_layout", {name: f"{size} bytes, aligned" for name, size in ptx.TYPE_BYTES.items()}, _type_layout
+    yield "type_layout", {name: _layout(size, True) for name, size in ptx.TYPE_BYTES.items()}, _type_layout
     yield "floating_point", dict.fromkeys(_SUMS, True), _floating_point
     yield "instructions", dict.fromkeys(promised, "compiles"), _instructions
 
@@ -151,7 +152,7 @@ def _constant_memory(gpu: Gpu, claim: int) -> int:
 
 
 def _pointer_width(gpu: Gpu, claim: int) -> int:
-    echoed = _run(gpu, _kernel(gpu, ptx.ECHO_POINTER, "echo_pointer"), n=2**64 - 1)
+    echoed = _run(gpu, _kernel(gpu, ptx.ECHO_POINTER, "echo_pointer"), n=_ALL_ONES)
     return int.from_bytes(echoed).bit_count()
 
 
@@ -165,12 +166,13 @@ def _lockstep_width(gpu: Gpu, claim: int) -> int:
 
 
 def _type_layout(gpu: Gpu, claim: Value) -> dict[str, str]:
-    result = _run(gpu, _kernel(gpu, ptx.TYPE_LAYOUT, "type_layout"), bytes(16 * len(ptx.TYPE_BYTES)))
-    places = zip(ptx.TYPE_BYTES.items(), struct.iter_unpack("QQ", result), strict=True)
-    return {
-        name: f"{second - first} bytes, {'misaligned' if first % size else 'aligned'}"
-        for (name, size), (first, second) in places
-    }
+    result = _run(gpu, _kernel(gpu, ptx.TYPE_LAYOUT, "type_layout"), bytes(32 * len(ptx.TYPE_BYTES)), _ALL_ONES)
+    slots = zip(ptx.TYPE_BYTES.items(), struct.iter_unpack("24sQ", result), strict=True)
+    return {name: _layout(stored.count(0xFF), address % size == 0) for (name, size), (stored, address) in slots}
+
+
+def _layout(size: int, aligned: bool) -> str:
+    return f"size {size}, {'aligned' if aligned else 'misaligned'}"
 
 
 def _sums(digits: int, least_exponent: int, most_exponent: int) -> dict[str, tuple[float, ...]]:

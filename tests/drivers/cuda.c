@@ -160,9 +160,9 @@ static void lay_out_types(const char *source, uint64_t *out) {
   for (const char *at = source; (at = strstr(at, "\n.shared .")); at++) {
     int lanes = 1, bits;
     if (sscanf(at, "\n.shared .v%d .%*c%d", &lanes, &bits) < 2 && sscanf(at, "\n.shared .%*[suf]%d", &bits) < 1) continue;
-    *out++ = 1024 + number("misalignment", current, 0);
-    *out = out[-1] + lanes * bits / 8;
-    out++;
+    memset(out, 0xff, lanes * bits / 8);
+    out[3] = 1024 + number("misalignment", current, 0);
+    out += 4;
   }
 }
 

@@ -6,13 +6,14 @@ import signal
 import sys
 from typing import NoReturn
 
-from xcheck.cli.output import Interrupted, complain
-from xcheck.probing.process import allow_fork
+from xcheck.cli.streams import Interrupted, complain
+from xcheck.probing.probe import abandon_early
+from xcheck.probing.process import run_as_cli
 
 
 def main() -> NoReturn:
     gc.disable()  # a run is short and makes few cycles, and collecting would cost a tenth of it
-    allow_fork()
+    run_as_cli()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _interrupt)
@@ -23,15 +24,21 @@ def main() -> NoReturn:
     except (Interrupted, OSError) as error:
         code = code or 2
         complain(str(error))
+    abandon_early()
     # Everything is written and every worker is gone. Tearing the interpreter down would only take time.
     os._exit(code)
 
 
 def _run() -> int:
-    from xcheck.cli.app import app
+    command = sys.argv[1] if len(sys.argv) > 1 else None
+    if command == "check":
+        from xcheck.cli.head_start import take_head_start
+
+        take_head_start(sys.argv[2:])
+    from xcheck.cli.app import application
 
     try:
-        app(prog_name="xcheck")
+        application(command)(prog_name="xcheck")
     except SystemExit as ending:
         return int(ending.code or 0)
     return 0

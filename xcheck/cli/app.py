@@ -8,10 +8,15 @@ from xcheck.cli import files, machine
 from xcheck.cli.output import run_plain
 from xcheck.version import __version__
 
-app = typer.Typer(
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+_COMMANDS = (
+    machine.record,
+    machine.check,
+    machine.validate,
+    files.diff,
+    files.lint,
+    files.show,
+    machine.snapshot,
+    files.explain,
 )
 
 
@@ -20,7 +25,6 @@ def _print_version(wanted: bool) -> None:
         run_plain(lambda: f"xcheck {__version__}\n".encode())
 
 
-@app.callback()
 def xcheck(
     version: Annotated[
         bool,
@@ -33,14 +37,10 @@ def xcheck(
     """
 
 
-for command in (
-    machine.record,
-    machine.check,
-    machine.validate,
-    files.diff,
-    files.lint,
-    files.show,
-    machine.snapshot,
-    files.explain,
-):
-    app.command()(command)
+def application(wanted: str | None = None) -> typer.Typer:
+    """Typer takes a while over each command's options, so a run of one command is given only that one."""
+    settings = {"help_option_names": ["-h", "--help"]}
+    app = typer.Typer(callback=xcheck, no_args_is_help=True, pretty_exceptions_enable=False, context_settings=settings)
+    for command in [one for one in _COMMANDS if one.__name__ == wanted] or _COMMANDS:
+        app.command()(command)
+    return app

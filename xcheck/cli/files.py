@@ -6,7 +6,8 @@ from typer import Argument
 
 import xcheck
 from xcheck.cli import parameters as p
-from xcheck.cli.output import Delivery, run, run_plain, terminal_style
+from xcheck.cli.output import Delivery, run, run_plain
+from xcheck.cli.streams import terminal_style
 
 
 def diff(

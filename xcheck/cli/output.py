@@ -1,7 +1,6 @@
 """Runs a command, delivers its reports, and ends with its exit code."""
 
 import os
-import shutil
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,17 +11,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xcheck import files, reports
+from xcheck.cli.streams import Interrupted, complain, streams_are_one, terminal_style, write_out
 from xcheck.commands import baselines
 from xcheck.commands.options import Settings
 from xcheck.config import Config, load_config
 from xcheck.errors import XcheckError
-from xcheck.reports.style import Style, printable
 from xcheck.result import Result
 from xcheck.snapshot import codec
-
-
-class Interrupted(BaseException):
-    """Ctrl-C, or a signal to end."""
 
 
 class Delivery(Struct, frozen=True):
@@ -41,30 +36,30 @@ def run(command: str, delivery: Delivery, work: Callable[[Config], Result]) -> N
     format = delivery.format if delivery.format in reports.FORMATS else "text"
     outputs: list[tuple[str, Path]] = []
     try:
-        outputs = _outputs(delivery, Config())
+        outputs, _ = _outputs(delivery, Config())
         config = load_config(delivery.config)
+        outputs, refusal = _outputs(delivery, config)
         reports.require_format(delivery.format or config.defaults.format)
-        format, outputs = delivery.format or config.defaults.format, []
-        outputs = _outputs(delivery, config)
+        format = delivery.format or config.defaults.format
+        if refusal:
+            raise refusal
         result = work(config)
     except (Exception, Interrupted) as error:
         result = Result(command=command, gaps=[explain_error(error)])
 
-    for name, path in outputs:
-        try:
-            files.write_atomically(path, reports.render(result, name, verbose=delivery.verbose).encode())
-        except XcheckError as error:
-            result = replace(result, gaps=[*result.gaps, str(error)])
+    problems = [_write_file(result, name, path, delivery.verbose) for name, path in outputs]
+    written, result = result, replace(result, gaps=[*result.gaps, *filter(None, problems)])
     # A run that never began has nothing to tell people but its cause.
     in_report = format == "text" and (result.snapshot is not None or bool(result.findings))
     if format != "text" or in_report:
-        style = terminal_style()
-        report = reports.render(result, format, verbose=delivery.verbose, color=style.color, width=style.width)
-        if problem := write_out(
-            report.encode(sys.stdout.encoding if format == "text" else "utf-8", "backslashreplace")
-        ):
+        problem = _print_report(result, format, delivery.verbose)
+        if problem:
             result, in_report = replace(result, gaps=[problem, *result.gaps]), False
-    if result.verdict == "incomplete" and not (in_report and _streams_are_one()):
+    # A report that couldn't be delivered changes the verdict, and no file may go on saying otherwise.
+    for (name, path), failed in zip(outputs, problems, strict=True):
+        if result.gaps != written.gaps and os.path.isfile(path):
+            _write_file(Result(command=command, gaps=[failed]) if failed else result, name, path, delivery.verbose)
+    if result.verdict == "incomplete" and not (in_report and streams_are_one()):
         complain(result.gaps[0])
     sys.exit(result.exit_code)
 
@@ -91,31 +86,6 @@ def explain_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}. That is a bug in xcheck or a plug-in; please report it."
 
 
-def write_out(data: bytes) -> str | None:
-    """Writes to standard output. Returns what went wrong, unless it is only that the reader has had enough."""
-    view = memoryview(data)
-    try:
-        while view:
-            view = view[os.write(1, view) :]
-    except BrokenPipeError:
-        pass
-    except OSError as error:
-        return f"Can't write the report to standard output: {error.strerror}. Send it elsewhere."
-    return None
-
-
-def complain(message: str) -> None:
-    with suppress(OSError):
-        os.write(2, f"xcheck: {printable(message)}\n".encode())
-
-
-def terminal_style() -> Style:
-    if not os.isatty(1):
-        return Style()
-    color = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return Style(color=color, width=shutil.get_terminal_size().columns)
-
-
 def pairs(option: str, shape: str, values: Sequence[str] | None) -> list[tuple[str, str]]:
     """The parts of options that are given as NAME=VALUE."""
     parts = [value.partition("=") for value in values or ()]
@@ -125,25 +95,44 @@ def pairs(option: str, shape: str, values: Sequence[str] | None) -> list[tuple[s
     return [(name, os.path.expanduser(value)) for name, _, value in parts]
 
 
-def _outputs(delivery: Delivery, config: Config) -> list[tuple[str, Path]]:
+def _write_file(result: Result, format: str, path: Path, verbose: bool) -> str | None:
+    """Returns what went wrong."""
+    try:
+        files.write_atomically(path, reports.render(result, format, verbose=verbose).encode())
+    except (Exception, Interrupted) as error:
+        return explain_error(error)
+    return None
+
+
+def _print_report(result: Result, format: str, verbose: bool) -> str | None:
+    """Returns what went wrong."""
+    style = terminal_style()
+    try:
+        report = reports.render(result, format, verbose=verbose, color=style.color, width=style.width)
+    except (Exception, Interrupted) as error:
+        return explain_error(error)
+    return write_out(report.encode(sys.stdout.encoding if format == "text" else "utf-8", "backslashreplace"))
+
+
+def _outputs(delivery: Delivery, config: Config) -> tuple[list[tuple[str, Path]], XcheckError | None]:
+    """The files that may be written, and why the first of the others may not."""
     wanted = pairs("--output", "FORMAT=FILE", delivery.outputs) or list(config.defaults.output.items())
     inputs = {os.path.realpath(path) for path in (*delivery.inputs, delivery.config) if path}
+    allowed, refusal = [], None
     for name, path in wanted:
-        reports.require_format(name)
-        baselines.protect(path, Settings({"config": config}).baseline(delivery.baseline))
-        if os.path.realpath(path) in inputs or _holds_snapshot(path):
-            raise XcheckError(f"--output {name}={path} would overwrite an input or a snapshot. Give another path.")
-        inputs.add(os.path.realpath(path))
-    return [(name, Path(path)) for name, path in wanted]
+        try:
+            reports.require_format(name)
+            baselines.protect(path, Settings({"config": config}).baseline(delivery.baseline))
+            if os.path.realpath(path) in inputs or _holds_snapshot(path):
+                raise XcheckError(f"--output {name}={path} would overwrite an input or a snapshot. Give another path.")
+            inputs.add(os.path.realpath(path))
+            allowed.append((name, Path(path)))
+        except XcheckError as error:
+            refusal = refusal or error
+    return allowed, refusal
 
 
 def _holds_snapshot(path: str) -> bool:
     with suppress(OSError, XcheckError):
         return os.path.isfile(path) and codec.is_snapshot(files.read_text(path))
-    return False
-
-
-def _streams_are_one() -> bool:
-    with suppress(OSError):
-        return os.path.sameopenfile(1, 2)
     return False

@@ -5,28 +5,19 @@ from collections import Counter
 from pathlib import Path
 
 from xcheck import files
+from xcheck.commands.nightly import others_files, own_file
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
 from xcheck.loading import load
 from xcheck.machine import Machine
-from xcheck.probing.probe import hostname
 from xcheck.snapshot.model import Snapshot
 from xcheck.wording import listing, tally
-
-
-def own_file(location: StrPath) -> Path:
-    """The file that `record` writes."""
-    return Path(location, f"{file_stem(hostname())}.json") if files.names_folder(location) else Path(location)
-
-
-def file_stem(host: str) -> str:
-    return host.replace("/", "_") or "unnamed"
 
 
 def candidates(location: StrPath) -> dict[Path, Snapshot]:
     """The baselines in a folder that has none under this machine's name."""
     found, unreadable = {}, []
-    for path in sorted(Path(location).glob("*.json")):
+    for path in others_files(location):
         try:
             found[path] = load(path)
         except XcheckError as error:
@@ -46,11 +37,11 @@ def choose(location: StrPath, found: dict[Path, Snapshot], probed: Snapshot) -> 
     fitting = [path for path, machine in machines.items() if _same_models(machine, here)]
     if len(fitting) == 1:
         return fitting[0]
-    listed = listing(f"{path.name} ({_describe(machines[path])})" for path in fitting or found)
+    listed = listing(f"{path.name} ({describe(machines[path])})" for path in fitting or found)
     amount = "several baselines" if fitting else "no baseline"
     raise XcheckError(
         f"{location} has no {own_file(location).name}, and {amount} for this machine's devices "
-        f"({_describe(here)}). The candidates are {listed}. Name one with --baseline, or run `xcheck record`."
+        f"({describe(here)}). The candidates are {listed}. Name one with --baseline, or run `xcheck record`."
     )
 
 
@@ -74,7 +65,7 @@ def _models(machine: Machine, backends: set[str]) -> set[str]:
     return {device.name for device in [one for one in devices if not one.is_cpu] or devices}
 
 
-def _describe(machine: Machine) -> str:
+def describe(machine: Machine) -> str:
     most: Counter[str] = Counter()
     for platform in machine.platforms:
         most |= Counter(device.name for device in platform.devices)

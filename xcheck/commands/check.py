@@ -1,7 +1,6 @@
 """`check`: this machine against its baseline."""
 
 import os
-from collections.abc import Collection
 from pathlib import Path
 from typing import Unpack
 
@@ -9,12 +8,13 @@ from msgspec.structs import replace
 
 from xcheck import files, loading, registry
 from xcheck.commands import baselines
+from xcheck.commands.nightly import file_stem, own_file, request_for
 from xcheck.commands.options import Options, Settings
 from xcheck.commands.sources import named_backends
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
 from xcheck.judging import compare, judge
-from xcheck.probing.probe import Request, take_snapshot
+from xcheck.probing.probe import take_snapshot
 from xcheck.result import Result
 from xcheck.rules.driver import NEVER_KNOWN
 from xcheck.snapshot.model import Absence, Snapshot
@@ -27,21 +27,21 @@ def check(baseline: StrPath | None = None, *, save: StrPath | None = None, **opt
     if save is not None:
         baselines.protect(Path(save, "any.json") if files.names_folder(save) else save, location)
 
-    path = Path(location) if os.fspath(location) == files.STANDARD_INPUT else baselines.own_file(location)
+    path = Path(location) if os.fspath(location) == files.STANDARD_INPUT else own_file(location)
     if path == Path(files.STANDARD_INPUT) or os.path.lexists(path):
         old = loading.load(path)
-        new = take_snapshot(_request(settings, [old]))
+        new = take_snapshot(request_for(settings, [old]))
         notes = []
     else:
         found = baselines.candidates(location)
-        first_look = _request(settings, found.values())
+        first_look = request_for(settings, found.values())
         new = take_snapshot(first_look)
         try:
             path = baselines.choose(location, found, new)
         except XcheckError as error:
             return _without_baseline(new, settings, str(error))
         old = found[path]
-        if (request := _request(settings, [old])) != first_look:
+        if (request := request_for(settings, [old])) != first_look:
             new = take_snapshot(request)
         notes = [f"The baseline is {path}, which was recorded on the same device models."]
 
@@ -51,16 +51,6 @@ def check(baseline: StrPath | None = None, *, save: StrPath | None = None, **opt
     result = judge("check", comparison, settings.config, settings.fail_on, named_backends(settings, new))
     result = replace(result, baseline_source=files.label(path), notes=notes + result.notes)
     return result if save is None else _saved(result, new, save)
-
-
-def _request(settings: Settings, stored: Collection[Snapshot]) -> Request:
-    """As the baseline was recorded, but never with trials. For several candidates, the shallowest that covers all."""
-    simulated = {name for name, backend in registry.all_working().items() if backend.simulated}
-    recorded = {name for snapshot in stored for name in snapshot.backends} & registry.entry_points().keys()
-    rehearsal = settings.faults or simulated & settings.drivers.keys()
-    backends = [] if rehearsal else sorted(recorded | settings.drivers.keys())
-    shallow = any(snapshot.environment.depth == "device" or snapshot.from_dump for snapshot in stored)
-    return settings.request(backends, "device" if shallow else "objects")
 
 
 def _with_missing_plugins(new: Snapshot, old: Snapshot, settings: Settings) -> Snapshot:
@@ -82,7 +72,7 @@ def _without_baseline(new: Snapshot, settings: Settings, problem: str) -> Result
 def _saved(result: Result, snapshot: Snapshot, place: StrPath) -> Result:
     path = Path(place)
     if files.names_folder(place):
-        stem = f"{baselines.file_stem(snapshot.host or '')}-{(snapshot.time or '').replace('-', '').replace(':', '')}"
+        stem = f"{file_stem(snapshot.host or '')}-{(snapshot.time or '').replace('-', '').replace(':', '')}"
         names = (f"{stem}{f'_{n}' if n > 1 else ''}.json" for n in range(1, 1000))
         path = next(path / name for name in names if not os.path.lexists(path / name))
     try:

@@ -6,7 +6,7 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from xcheck import files
-from xcheck.commands import baselines
+from xcheck.commands.nightly import own_file
 from xcheck.commands.options import Options, Settings
 from xcheck.commands.sources import named_backends
 from xcheck.errors import XcheckError
@@ -26,7 +26,7 @@ def record(
 ) -> Result:
     """Probes this machine and stores its baseline. If the verdict is `incomplete`, nothing was written."""
     settings = Settings(options)
-    path = baselines.own_file(settings.baseline(baseline))
+    path = own_file(settings.baseline(baseline))
     new = take_snapshot(settings.request())
     result = replace(
         judge("record", new, settings.config, None, named_backends(settings, new)), baseline_source=str(path)

@@ -27,7 +27,7 @@ def confinement(variables: Iterable[str], device_files: Iterable[str]) -> dict[s
     ]
     found: dict[str, int | str] = {name: given for name, given, whole in limits if given < whole}
     found |= _memory_rlimits()
-    found |= {name: storable(os.environ[name]) for name in sorted(variables) if name in os.environ}
+    found |= {name: storable(os.environ[name]) for name in sorted(variables) if os.environ.get(name, "all") != "all"}
     found |= {DENIED + pattern: count for pattern in sorted(device_files) if (count := denied_files(pattern))}
     return found
 

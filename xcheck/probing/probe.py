@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -12,9 +12,9 @@ from msgspec import Struct, field
 from xcheck import registry
 from xcheck.backend import Absent, Runtime, Search
 from xcheck.errors import XcheckError
-from xcheck.probing import supervisor
 from xcheck.probing.confinement import confinement, storable
 from xcheck.probing.messages import Job
+from xcheck.probing.supervisor import Supervisor, Task
 from xcheck.snapshot.model import DEPTHS, Absence, Depth, Driver, Environment, Snapshot
 from xcheck.version import __version__
 
@@ -49,18 +49,51 @@ def hostname() -> str:
     return storable(os.uname().nodename)
 
 
+class Probe:
+    """A probe under way."""
+
+    def __init__(self, request: Request) -> None:
+        self.request, self._finder = request, Finder(request)
+        self._found = self._finder.find_all()
+        with ExitStack() as stack:
+            tasks = [_task(request, name, one, stack) for name, runtimes in self._found.items() for one in runtimes]
+            self._supervisor = stack.enter_context(closing(Supervisor(tasks)))
+            self._supervisor.start()
+            self.close = stack.pop_all().close
+
+    def finish(self) -> Snapshot:
+        with closing(self):
+            # The drivers are starting, so there is time for this.
+            environment = _environment(self.request, [*self._found, *self._finder.absent], self._finder.absent)
+            for name in self._found:
+                registry.catalog(name)
+            self._supervisor.wait(self.request.timeout)
+        return Snapshot(
+            drivers=[task.driver for task in self._supervisor.tasks],
+            environment=environment,
+            host=hostname(),
+            time=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        )
+
+
+_early: list[Probe] = []
+
+
+def start_early(request: Request) -> None:
+    """Starts a probe that the next `take_snapshot` finishes, if it has the same request."""
+    _early.append(Probe(request))
+
+
+def abandon_early() -> None:
+    while _early:
+        _early.pop().close()
+
+
 def take_snapshot(request: Request) -> Snapshot:
-    finder = Finder(request)
-    found = finder.find_all()
-    with ExitStack() as stack:
-        tasks = [_task(request, name, runtime, stack) for name in found for runtime in found[name]]
-        supervisor.run(tasks, request.timeout)
-    return Snapshot(
-        drivers=[task.driver for task in tasks],
-        environment=_environment(request, [*found, *finder.absent], finder.absent),
-        host=hostname(),
-        time=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-    )
+    if _early and _early[0].request == request:
+        return _early.pop().finish()
+    abandon_early()
+    return Probe(request).finish()
 
 
 class Finder:
@@ -117,7 +150,7 @@ class Finder:
             raise XcheckError(f"--inject works only on the simulator. Use --backend {' or '.join(simulated)}.")
 
 
-def _task(request: Request, name: str, runtime: Runtime, stack: ExitStack) -> supervisor.Task:
+def _task(request: Request, name: str, runtime: Runtime, stack: ExitStack) -> Task:
     driver = Driver(
         backend=runtime.stands_for or name,
         library=runtime.library and storable(runtime.library),
@@ -136,7 +169,7 @@ def _task(request: Request, name: str, runtime: Runtime, stack: ExitStack) -> su
         links = search_path(Path(runtime.package), runtime.over or runtime.library or "", scratch)
         env["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, (links, env.get("LD_LIBRARY_PATH"))))
     job = Job(registry.entry_points()[name], runtime, request.depth, request.list_loaded)
-    return supervisor.Task(job, driver, env)
+    return Task(job, driver, env)
 
 
 def _environment(request: Request, names: list[str], absent: dict[str, Absence]) -> Environment:

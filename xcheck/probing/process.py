@@ -1,30 +1,34 @@
 """Starts and ends one worker process."""
 
+import fcntl
 import os
 import signal
-import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from msgspec import json
 
 from xcheck.probing.messages import Job, Marker
 
+if TYPE_CHECKING:
+    import subprocess
+
 _KILL_PATIENCE_SECONDS = 2.0  # a process stuck in the kernel can't be killed, and is left
+_PIPE_BYTES = 1 << 20
 
-_may_fork = False
+_is_cli = False
 
 
-def allow_fork() -> None:
+def run_as_cli() -> None:
     """Lets workers start as forks, which saves an interpreter's start-up for each.
 
     Only the CLI may: another program may have threads, or a driver loaded, and neither survives a fork.
     """
-    global _may_fork
-    _may_fork = True
+    global _is_cli
+    _is_cli = True
 
 
 class Process:
@@ -35,13 +39,16 @@ class Process:
         os.ftruncate(marker, Marker.SIZE)
         self.marker = Marker(marker)
         self.channel, channel = os.pipe()
+        with suppress(OSError):  # room for all its answers, so that it needn't wait for a busy parent
+            fcntl.fcntl(channel, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self.chatter, chatter = os.pipe()
         self.status: int | None = None
+        self.exits_slowly = False
         self._spawned: subprocess.Popen[bytes] | None = None
         arguments = (os.getpid(), channel, marker, turn_lock)
         try:
             # The dynamic loader reads its search path only when a program starts.
-            if _may_fork and "LD_LIBRARY_PATH" not in env:
+            if _is_cli and "LD_LIBRARY_PATH" not in env:
                 from xcheck.probing import worker  # noqa: F401  (once, for all the forks)
 
                 self.pid = os.fork() or _run_forked(job, env, chatter, arguments)
@@ -68,11 +75,6 @@ class Process:
         if self.status is None:
             os.kill(self.pid, signal.SIGKILL)  # it may not have its own group yet
 
-    def reap(self) -> None:
-        deadline = time.monotonic() + _KILL_PATIENCE_SECONDS
-        while not self.has_exited() and time.monotonic() < deadline:
-            time.sleep(0.0005)
-
     def close(self) -> None:
         self.marker.close()
         os.close(self.channel)
@@ -84,6 +86,18 @@ class Process:
         if self.status >= 0:
             return f"exit status {self.status}"
         return next((one.name for one in signal.Signals if one == -self.status), f"signal {-self.status}")
+
+
+def reap(processes: Iterable[Process]) -> None:
+    """Waits for killed workers, so that none outlives the run.
+
+    The CLI doesn't wait while a GPU's kernel module closes a finished worker's files: that worker is already
+    past its last instruction, and the wait would be a fifth of the run.
+    """
+    deadline = time.monotonic() + _KILL_PATIENCE_SECONDS
+    for process in processes:
+        while not process.has_exited() and time.monotonic() < deadline and not (_is_cli and process.exits_slowly):
+            time.sleep(0.0005)
 
 
 def _run_forked(job: Job, env: Mapping[str, str | None], chatter: int, arguments: tuple[int, ...]) -> NoReturn:
@@ -108,7 +122,9 @@ def _run_forked(job: Job, env: Mapping[str, str | None], chatter: int, arguments
 
 def _spawn(
     job: Job, env: Mapping[str, str | None], chatter: int, arguments: tuple[int, ...]
-) -> subprocess.Popen[bytes]:
+) -> "subprocess.Popen[bytes]":
+    import subprocess
+
     merged = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path)), **env}
     spawned = subprocess.Popen(
         [sys.executable, "-P", "-m", "xcheck.probing.worker", *map(str, arguments)],

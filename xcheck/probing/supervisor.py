@@ -19,7 +19,7 @@ from xcheck.probing.messages import (
     Marker,
     Skipped,
 )
-from xcheck.probing.process import Process
+from xcheck.probing.process import Process, reap
 from xcheck.snapshot.model import Answer, Device, Driver, Failure, Platform, Record
 
 # How many times in a row a driver may do each before the rest of it is "not asked".
@@ -59,7 +59,7 @@ class Task:
         except DecodeError:
             return self._recover(Fatal("crashed", "it wrote on the worker's channel"))
         if exited or process.channel not in self.descriptors:
-            process.reap()
+            reap([process])
             self._recover(Fatal("crashed", process.cause_of_death()))
         elif time.monotonic() - self._heard > timeout:
             self._recover(Fatal("hung", None))
@@ -94,7 +94,9 @@ class Task:
                     self._records[target].skipped.append(skip)
                 case Loaded(libraries):
                     self.driver.loaded = libraries
-                case Ended(start_failure, cut_short):
+                case Ended(start_failure, cut_short, holds_devices):
+                    assert self.process
+                    self.process.exits_slowly = holds_devices
                     self.driver.cut_short = cut_short
                     if start_failure:
                         self._fail_to_start(start_failure)
@@ -149,12 +151,17 @@ class Task:
             self.driver.start_failure, self.driver.platforms = failure, []
 
 
-def run(tasks: Sequence[Task], timeout: float) -> None:
-    turn_lock = os.memfd_create("xcheck-turn")
-    try:
-        for task in tasks:
-            task.start(turn_lock)
-        while running := [task for task in tasks if task.process]:
+class Supervisor:
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        self.tasks = tasks
+        self._turn_lock = os.memfd_create("xcheck-turn")
+
+    def start(self) -> None:
+        for task in self.tasks:
+            task.start(self._turn_lock)
+
+    def wait(self, timeout: float) -> None:
+        while running := [task for task in self.tasks if task.process]:
             poll = select.poll()
             for descriptor in (one for task in running for one in task.descriptors):
                 poll.register(descriptor, select.POLLIN)
@@ -162,9 +169,9 @@ def run(tasks: Sequence[Task], timeout: float) -> None:
             time.sleep(_BATCH_SECONDS)  # being woken for every answer would cost more than the queries
             for task in running:
                 task.attend(timeout)
-    finally:
-        for task in tasks:
+
+    def close(self) -> None:
+        for task in self.tasks:
             task.stop()
-        for process in (one for task in tasks for one in task.ended):
-            process.reap()
-        os.close(turn_lock)
+        reap(process for task in self.tasks for process in task.ended)
+        os.close(self._turn_lock)

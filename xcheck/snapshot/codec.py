@@ -8,7 +8,7 @@ from msgspec import Struct, field, json
 from msgspec.structs import replace
 
 from xcheck.errors import XcheckError
-from xcheck.snapshot.model import Answer, Driver, Environment, Platform, Record, Snapshot, Stored
+from xcheck.snapshot.model import PROBE, Answer, Driver, Environment, Platform, Record, Snapshot, Stored
 
 FORMAT = "xcheck-snapshot"
 VERSION = 1
@@ -37,6 +37,23 @@ class Document(Stored, kw_only=True):
 
 class _Header(Struct):
     version: Any = None
+
+
+class _DriverOutline(Struct):
+    backend: str
+    origin: str = PROBE
+
+
+class _Outline(Struct):
+    environment: Environment
+    drivers: list[_DriverOutline]
+
+
+def outline(data: bytes) -> Snapshot:
+    """A clean file's backends and depth, without its answers."""
+    found = json.decode(data, type=_Outline)
+    drivers = [Driver(backend=driver.backend, origin=driver.origin) for driver in found.drivers]
+    return Snapshot(drivers=drivers, environment=found.environment)
 
 
 def is_snapshot(text: str) -> bool:
