@@ -105,6 +105,11 @@ class Machine:
                 self.platforms.append(platform)
         self.devices = [device for platform in self.platforms for device in platform.devices]
 
+    @property
+    def only_simulated(self) -> bool:
+        backends = [registry.working(name) for name in self.snapshot.backends]
+        return bool(backends) and all(backend and backend.simulated for backend in backends)
+
     def subjects(self) -> Iterator[Subject]:
         for platform in self.platforms:
             yield platform

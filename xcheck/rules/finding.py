@@ -12,6 +12,8 @@ from xcheck.snapshot.model import Driver, Value, split_key
 Severity = Literal["info", "warning", "error"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 State = Literal["new", "known", "fixed", "untracked", "waived"]
+STATES: tuple[State, ...] = get_args(State)
+FAMILIES = ("driver", "size", "protocol", "spec", "consistency", "cross", "baseline", "trial")
 
 
 def at_least(severity: Severity, floor: Severity) -> bool:
