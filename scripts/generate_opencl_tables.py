@@ -52,6 +52,7 @@ class Registry:
         self.blocks = {block.attrib["name"]: block for block in root.findall("enums")}
         self.constants = {one.attrib["name"]: one for one in root.findall("enums/enum")}
         self.typedefs = {one.findtext("name"): one.findtext("type") for one in root.findall("types/type")}
+        self.depends = {one.attrib["name"]: one.get("depends", "") for one in root.findall("extensions/extension")}
         self.mentions = [
             Mention(one.attrib["name"], owner.attrib["name"], group.get("comment", ""))
             for owner in root.findall("feature") + root.findall("extensions/extension")
@@ -162,6 +163,14 @@ def error_codes(registry: Registry) -> Iterator[list[Any]]:
             yield from ([int(one.attrib["value"]), one.attrib["name"]] for one in block.findall("enum"))
 
 
+def dependencies(registry: Registry) -> Iterator[list[Any]]:
+    """Each extension with the others that it always needs. A comma separates alternatives, a plus joins."""
+    for name, expression in sorted(registry.depends.items()):
+        needed = set.intersection(*(set(alternative.split("+")) for alternative in expression.split(",")))
+        if extensions := sorted(one for one in needed if one.startswith("cl_")):
+            yield [name, extensions]
+
+
 def write(path: Path, rows: Iterable[list[Any]]) -> None:
     path.write_text("".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows))
 
@@ -178,6 +187,7 @@ def main() -> None:
         write(options.into / "queries.jsonl", rows)
         write(options.into / "types.jsonl", integer_types(registry, (row[3] for row in rows)))
         write(options.into / "errors.jsonl", error_codes(registry))
+        write(options.into / "dependencies.jsonl", dependencies(registry))
     except OSError as error:
         parser.error(str(error))
 

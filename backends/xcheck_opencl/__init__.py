@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from xcheck.plugin import Backend, Catalog, Driver, Importer, Runtime, Search, Session
+from xcheck.plugin import Backend, Catalog, Driver, Importer, Rule, Runtime, Search, Session
 
 # These must not match a CPU, such as "AuthenticAMD" or "Intel(R) Xeon(R)": no GPU setting hides one.
 _NVIDIA = "NVIDIA"
@@ -64,6 +64,11 @@ class OpenCL(Backend):
         from xcheck_opencl.probe import probe
 
         probe(session)
+
+    def rules(self) -> Sequence[Rule]:
+        from xcheck_opencl.rules import RULES
+
+        return RULES
 
     def importers(self) -> Sequence[Importer]:
         return [Importer("clinfo", lambda text: any(sign in text for sign in _DUMP_SIGNS), _read_dump)]

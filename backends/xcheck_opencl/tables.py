@@ -35,6 +35,7 @@ def _read(name: str, line: type[_Line]) -> list[_Line]:
 QUERIES = {query.name: query for query in _read("queries.jsonl", Query)}
 INTEGER_TYPES = {kind.name: kind for kind in _read("types.jsonl", IntegerType)}
 ERRORS = dict(_read("errors.jsonl", tuple[int, str]))
+DEPENDENCIES = dict(_read("dependencies.jsonl", tuple[str, list[str]]))
 
 
 def error_name(code: int) -> str:
