@@ -2,6 +2,8 @@
 
 from xcheck.commands.check import check
 from xcheck.commands.explain import Explanation, explain
+from xcheck.commands.fleet import fleet
+from xcheck.commands.history import history
 from xcheck.commands.inspect import diff, lint, probe, show
 from xcheck.commands.options import Options
 from xcheck.commands.record import record
@@ -11,7 +13,7 @@ from xcheck.errors import XcheckError
 from xcheck.inventory import DeviceView, devices
 from xcheck.loading import load, save
 from xcheck.reports import render
-from xcheck.result import Result
+from xcheck.result import Group, History, Result, Step, Unread
 from xcheck.rules.finding import Finding
 from xcheck.snapshot.model import Snapshot
 from xcheck.version import __version__
@@ -21,15 +23,21 @@ __all__ = [
     "DeviceView",
     "Explanation",
     "Finding",
+    "Group",
+    "History",
     "Options",
     "Result",
     "Snapshot",
+    "Step",
+    "Unread",
     "XcheckError",
     "__version__",
     "check",
     "devices",
     "diff",
     "explain",
+    "fleet",
+    "history",
     "lint",
     "load",
     "load_config",

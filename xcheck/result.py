@@ -18,10 +18,13 @@ class Group(Struct, frozen=True, kw_only=True):
     node_set: str  # the same, folded: gpu[001-126,128]
     hardware: str
     driver_versions: str
-    against: str | None = None  # the baseline or group that it was compared with; None if it is the reference
+    against: str | None = None  # the baseline or group that it was compared with; None if there is none
     findings: list[Finding] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     verdict: Verdict = "pass"
+    notes: list[str] = field(default_factory=list)
+    is_reference: bool = False  # other groups were compared with it
+    sample: str = ""  # the node that was judged for all of them: addresses and exact amounts in findings are its
 
 
 class Unread(Struct, frozen=True, kw_only=True):
@@ -30,6 +33,29 @@ class Unread(Struct, frozen=True, kw_only=True):
     nodes: list[str]
     node_set: str
     cause: str
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    """What changed between two snapshots of one machine."""
+
+    time: str  # of the first snapshot that shows it
+    source: str
+    previous_time: str  # of the last one that doesn't
+    previous_source: str
+    driver_versions: str
+    previous_driver_versions: str
+    kernel: str | None
+    previous_kernel: str | None
+    findings: list[Finding]
+    notes: list[str]
+
+
+class History(Struct, frozen=True, kw_only=True):
+    host: str | None
+    snapshots: int
+    first_time: str
+    last_time: str
+    steps: list[Step]  # oldest first; the result's `findings` has all of theirs
 
 
 class Result(Struct, frozen=True, kw_only=True):
@@ -45,6 +71,7 @@ class Result(Struct, frozen=True, kw_only=True):
     compared: int = 0  # answers of devices that both sides have
     groups: list[Group] = field(default_factory=list)  # of a fleet, largest first; `findings` has all of theirs
     unread: list[Unread] = field(default_factory=list)  # each is also one of the `gaps`
+    history: History | None = None
 
     @property
     def failures(self) -> list[Finding]:

@@ -45,6 +45,10 @@ def listing(items: Iterable[str], most: int = 8) -> str:
     return ", ".join(names) if len(names) <= most + 1 else f"{', '.join(names[:most])} and {len(names) - most} more"
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
 def install_extra(extra: str) -> str:
     """How to get an extra. The distribution isn't published, so it installs by path."""
     return f"run `pip install '.[{extra}]'` in xcheck's checkout"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from xcheck.cli import files, machine
+from xcheck.cli import files, fleet, machine
 from xcheck.cli.output import run_plain
 from xcheck.version import __version__
 
@@ -15,6 +15,8 @@ _COMMANDS = (
     files.diff,
     files.lint,
     files.show,
+    fleet.fleet,
+    fleet.history,
     machine.snapshot,
     files.explain,
 )

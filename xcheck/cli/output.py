@@ -36,10 +36,10 @@ def run(command: str, delivery: Delivery, work: Callable[[Config], Result]) -> N
     format = delivery.format if delivery.format in reports.FORMATS else "text"
     outputs: list[tuple[str, Path]] = []
     try:
-        outputs, _ = _outputs(delivery, Config())
+        outputs, _ = _outputs(command, delivery, Config())
         config = load_config(delivery.config)
-        outputs, refusal = _outputs(delivery, config)
-        reports.require_format(delivery.format or config.defaults.format)
+        outputs, refusal = _outputs(command, delivery, config)
+        reports.require_format(delivery.format or config.defaults.format, command)
         format = delivery.format or config.defaults.format
         if refusal:
             raise refusal
@@ -50,7 +50,8 @@ def run(command: str, delivery: Delivery, work: Callable[[Config], Result]) -> N
     problems = [_write_file(result, name, path, delivery.verbose) for name, path in outputs]
     written, result = result, replace(result, gaps=[*result.gaps, *filter(None, problems)])
     # A run that never began has nothing to tell people but its cause.
-    in_report = format == "text" and (result.snapshot is not None or bool(result.findings))
+    began = any((result.snapshot, result.findings, result.groups, result.unread, result.history))
+    in_report = format == "text" and began
     if format != "text" or in_report:
         problem = _print_report(result, format, delivery.verbose)
         if problem:
@@ -114,14 +115,16 @@ def _print_report(result: Result, format: str, verbose: bool) -> str | None:
     return write_out(report.encode(sys.stdout.encoding if format == "text" else "utf-8", "backslashreplace"))
 
 
-def _outputs(delivery: Delivery, config: Config) -> tuple[list[tuple[str, Path]], XcheckError | None]:
+def _outputs(command: str, delivery: Delivery, config: Config) -> tuple[list[tuple[str, Path]], XcheckError | None]:
     """The files that may be written, and why the first of the others may not."""
-    wanted = pairs("--output", "FORMAT=FILE", delivery.outputs) or list(config.defaults.output.items())
+    # A command that judges nothing must not turn the configured reports green.
+    configured = {} if command in ("record", "show", "history") else config.defaults.output
+    wanted = pairs("--output", "FORMAT=FILE", delivery.outputs) or list(configured.items())
     inputs = {os.path.realpath(path) for path in (*delivery.inputs, delivery.config) if path}
     allowed, refusal = [], None
     for name, path in wanted:
         try:
-            reports.require_format(name)
+            reports.require_format(name, command)
             baselines.protect(path, Settings({"config": config}).baseline(delivery.baseline))
             if os.path.realpath(path) in inputs or _holds_snapshot(path):
                 raise XcheckError(f"--output {name}={path} would overwrite an input or a snapshot. Give another path.")

@@ -26,12 +26,15 @@ def others_files(location: StrPath) -> list[Path]:
 
 def request_for(settings: Settings, stored: Collection[Snapshot]) -> Request:
     """As the baseline was recorded, but never with trials. For several candidates, the shallowest that covers all."""
-    simulated = {name for name, backend in registry.all_working().items() if backend.simulated}
-    recorded = {name for snapshot in stored for name in snapshot.backends} & registry.entry_points().keys()
-    rehearsal = settings.faults or simulated & settings.drivers.keys()
-    backends = [] if rehearsal else sorted(recorded | settings.drivers.keys())
+    backends = backends_to_probe(settings, {name for snapshot in stored for name in snapshot.backends})
     shallow = any(snapshot.environment.depth == "device" or snapshot.from_dump for snapshot in stored)
     return settings.request(backends, "device" if shallow else "objects")
+
+
+def backends_to_probe(settings: Settings, recorded: set[str]) -> list[str]:
+    simulated = {name for name, backend in registry.all_working().items() if backend.simulated}
+    rehearsal = settings.faults or simulated & settings.drivers.keys()
+    return [] if rehearsal else sorted((recorded & registry.entry_points().keys()) | settings.drivers.keys())
 
 
 def likely_request(settings: Settings, location: StrPath) -> Request | None:

@@ -26,7 +26,7 @@ def obtain(sources: Sequence[Source], settings: Settings) -> Snapshot:
             pass
         case _:
             snapshot = load_together([source for source in sources if not isinstance(source, Snapshot)])
-    return _selected(snapshot, settings)
+    return selected(snapshot, settings)
 
 
 def label(sources: Sequence[Source]) -> str | None:
@@ -38,7 +38,7 @@ def named_backends(settings: Settings, snapshot: Snapshot) -> list[str]:
     return [] if snapshot.replayed else [*settings.backends, *settings.drivers]
 
 
-def _selected(snapshot: Snapshot, settings: Settings) -> Snapshot:
+def selected(snapshot: Snapshot, settings: Settings) -> Snapshot:
     """What --backend and --depth leave of a stored snapshot."""
     environment, drivers = snapshot.environment, snapshot.drivers
     if settings.backends:

@@ -47,7 +47,7 @@ def changes(
         if _garbled(new, row, after) and not _garbled(old, row, before) and not old.driver.is_dump:
             return  # the size fault is the cause, and has its own finding
         owed = old.standing(key) is not Standing.FOREIGN
-        tolerance = _tolerance(new.catalog, row, tolerances)
+        tolerance = tolerance_of(new.catalog, row, tolerances)
         for change in _Values(key, row, worse, before, after, tolerance).changes():
             yield change if owed or change.rule.severity == "info" else Change(rules.EXPECTED, change.fault)
 
@@ -58,7 +58,7 @@ def leading_properties(catalog: Catalog, row: Row) -> list[Property]:
     return [PROPERTIES[one.property] for one in rows if one.property]
 
 
-def _tolerance(catalog: Catalog, row: Row, configured: Mapping[str, float]) -> float:
+def tolerance_of(catalog: Catalog, row: Row, configured: Mapping[str, float]) -> float:
     leaders = leading_properties(catalog, row)
     names = (row.name, *(leader.name for leader in leaders))
     default = max((leader.tolerance for leader in leaders), default=0)

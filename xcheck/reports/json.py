@@ -27,5 +27,9 @@ def render(result: Result, style: Style) -> str:
     if result.command == "show":
         report["devices"] = devices(snapshot) if snapshot else []
         report["absent"] = {name: why.reason for name, why in snapshot.environment.absent.items()} if snapshot else {}
+    if result.command == "fleet":
+        report |= {"groups": result.groups, "unread": result.unread}
+    if result.command == "history":
+        report["history"] = result.history
     # Escaping all but ASCII keeps a driver's text from steering a terminal.
     return json.dumps(to_builtins(report), indent=1) + "\n"

@@ -1,0 +1,182 @@
+"""Folds nodes into groups, and judges each by one of its nodes."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
+
+from msgspec import Struct, json
+from msgspec.structs import replace
+
+from xcheck.cluster import amounts, references, verdicts
+from xcheck.cluster.form import Node
+from xcheck.cluster.hardware import name_versions
+from xcheck.cluster.names import fold, grouped, natural
+from xcheck.cluster.reading import Reader
+from xcheck.cluster.verdicts import Judgement
+from xcheck.commands.options import Settings
+from xcheck.errors import XcheckError
+from xcheck.result import Group, Result
+from xcheck.rules.finding import SEVERITIES, Finding
+from xcheck.wording import count, shortened
+
+_LONGEST_SET = 60
+
+
+class _Lot(Struct, eq=False):
+    """Nodes that are judged alike."""
+
+    nodes: list[Node]
+    sample: Node
+    reference: Node | str
+    judgement: Judgement
+
+
+class Grouping:
+    def __init__(self, nodes: Sequence[Node], baselines: Sequence[Node], reader: Reader, settings: Settings) -> None:
+        self._reader, self._settings, self._by_peers = reader, settings, not baselines
+        self._snapshot_of_reference = lru_cache(maxsize=4)(reader.snapshot)
+        self._yardstick = lru_cache(maxsize=64)(amounts.Yardstick)
+        self._findings: dict[bytes, Finding] = {}
+        cohorts = amounts.cohorts(nodes)
+        self._references = references.in_baselines(nodes, baselines) if baselines else references.among_peers(cohorts)
+        self._lots = _join_dumps([lot for cohort in cohorts for lot in self._lots_of(cohort)])
+        self._lots.sort(key=lambda lot: (-len(lot.nodes), min(natural(node.name) for node in lot.nodes)))
+        self._lot_of = {node.name: lot for lot in self._lots for node in lot.nodes}
+        self._sets = {lot: fold(node.name for node in lot.nodes) for lot in self._lots}
+
+    @property
+    def compared(self) -> int:
+        return sum(lot.judgement.compared for lot in self._lots)
+
+    def groups(self) -> list[Group]:
+        """Largest first."""
+        followers = grouped((lot for lot in self._lots if self._peer_of(lot) is not lot), self._peer_of)
+        return [self._group(lot, followers.get(lot, [])) for lot in self._lots]
+
+    def _lots_of(self, cohort: list[Node]) -> Iterator[_Lot]:
+        names = {node.name for node in cohort}
+        lots = []
+        for alike in grouped(cohort, self._case).values():
+            lot = self._judged(alike, names)
+            parts = list(grouped(alike, self._confinements).values()) if lot.judgement.confinable else [alike]
+            lots += [lot] if len(parts) == 1 else [self._judged(part, names) for part in parts]
+        for same in grouped(lots, lambda lot: (self._stands_for(lot), lot.judgement.signature())).values():
+            first = max(same, key=lambda lot: (lot.sample is lot.reference, len(lot.nodes), lot.sample.name))
+            yield replace(first, nodes=[node for lot in same for node in lot.nodes])
+
+    def _case(self, node: Node) -> Hashable:
+        """All that a judgement depends on, but for the confinement."""
+        reference = self._references[node.name]
+        if isinstance(reference, str):
+            return node.kind, reference
+        return node.kind, reference.kind, self._yardstick(reference).measure(node), self._by_peers and reference.name
+
+    def _confinements(self, node: Node) -> Hashable:
+        reference = self._references[node.name]
+        return node.confinement, isinstance(reference, str) or reference.confinement
+
+    def _stands_for(self, lot: _Lot) -> Hashable:
+        return lot.reference if self._by_peers or isinstance(lot.reference, str) else None
+
+    def _judged(self, nodes: list[Node], cohort: set[str]) -> _Lot:
+        sample = next((node for node in nodes if node is self._references[node.name]), None) or amounts.typical(nodes)
+        reference = self._references[sample.name]
+        try:
+            judgement = self._judge(sample, reference, cohort)
+        except XcheckError as error:
+            judgement = Judgement(gaps=[str(error)])
+        # Most groups have the same known findings, and 10,000 copies of those wouldn't fit.
+        findings = [self._findings.setdefault(json.encode(one), one) for one in judgement.findings]
+        return _Lot(nodes, sample, reference, replace(judgement, findings=findings))
+
+    def _judge(self, node: Node, reference: Node | str, cohort: set[str]) -> Judgement:
+        snapshot, settings = self._reader.snapshot(node), self._settings
+        if isinstance(reference, str):
+            judgement = verdicts.alone(snapshot, settings)
+            return replace(judgement, gaps=[reference, *judgement.gaps])
+        if reference is node:
+            return verdicts.alone(snapshot, settings)
+        other = self._snapshot_of_reference(reference)
+        if not self._by_peers:
+            return verdicts.against_baseline(other, snapshot, settings)
+        ours, theirs = node.shape.hardware, reference.shape.hardware
+        if ours.gpus and theirs.gpus and ours.cpus and theirs.cpus and not ours.cpus & theirs.cpus:
+            judgement = verdicts.against_peer(verdicts.without_cpus(other), verdicts.without_cpus(snapshot), settings)
+            return replace(judgement, notes=["The CPUs are of another model, and were not compared.", *judgement.notes])
+        judgement = verdicts.against_peer(other, snapshot, settings)
+        return verdicts.without_differences(judgement) if reference.name in cohort else judgement
+
+    def _peer_of(self, lot: _Lot) -> _Lot:
+        return self._lot_of[lot.reference.name] if self._by_peers and isinstance(lot.reference, Node) else lot
+
+    def _against(self, lot: _Lot) -> str | None:
+        if self._by_peers:
+            return None if self._peer_of(lot) is lot else self._sets[self._peer_of(lot)]
+        used = (self._references[node.name] for node in lot.nodes)
+        return fold(reference.paths[0] for reference in used if isinstance(reference, Node)) or None
+
+    def _group(self, lot: _Lot, followers: Sequence[_Lot]) -> Group:
+        judgement, against = lot.judgement, self._against(lot)
+        peer = shortened(against or "", _LONGEST_SET)
+        findings = judgement.findings + [_from_the_other_side(one, peer) for one in judgement.mirrored]
+        gaps = judgement.gaps + [f"On {peer}: {gap}" for gap in judgement.mirrored_gaps]
+        notes = list(judgement.notes)
+        if better := [one for one in followers if _has_errors(one.judgement.mirrored)]:
+            others = shortened(fold(node.name for one in better for node in one.nodes), _LONGEST_SET)
+            notes.insert(0, f"These nodes may be the broken ones: {others} does better. Its findings say where.")
+        if judgement.standing:
+            notes.append(
+                f"{count(judgement.standing, 'standing fault')}, which only a baseline can show to be new. "
+                "`xcheck lint FILE` lists them."
+            )
+        return Group(
+            nodes=sorted((node.name for node in lot.nodes), key=natural),
+            node_set=self._sets[lot],
+            hardware=lot.sample.shape.devices,
+            driver_versions=name_versions(lot.sample.shape.versions),
+            against=against,
+            findings=sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity)),
+            gaps=gaps,
+            verdict=Result(command="fleet", findings=findings, gaps=gaps, fail_on=self._settings.fail_on).verdict,
+            notes=notes,
+            is_reference=bool(followers),
+            sample=lot.sample.name,
+        )
+
+
+def _has_errors(findings: Sequence[Finding]) -> bool:
+    return any(one.state == "new" and one.severity == "error" for one in findings)
+
+
+def _from_the_other_side(finding: Finding, peer: str) -> Finding:
+    lead = "is behind this group" if finding.rule.startswith("baseline.") else "has a fault that this group hasn't"
+    return replace(finding, message=f"{peer} {lead}: {finding.message}")
+
+
+def _join_dumps(lots: list[_Lot]) -> list[_Lot]:
+    """Dumps join the largest group of snapshots that differs from their reference just as they do."""
+
+    def outcome(lot: _Lot) -> Hashable:
+        values = (json.encode([one.expected, one.actual]) for one in lot.judgement.findings if one.state == "new")
+        return (
+            lot.reference,
+            lot.judgement.signature(),
+            frozenset(values) if _has_errors(lot.judgement.findings) else (),
+        )
+
+    kept = []
+    for alike in grouped(lots, outcome).values():
+        whole = sorted((lot for lot in alike if not lot.sample.shape.from_dump), key=lambda lot: -len(lot.nodes))
+        kept += whole
+        for dumps in (lot for lot in alike if lot.sample.shape.from_dump):
+            home = next((lot for lot in whole if _could_be(dumps.sample, lot.sample)), None)
+            if home and not dumps.judgement.gaps:
+                note = f"Of {shortened(fold(one.name for one in dumps.nodes), _LONGEST_SET)} there are only dumps."
+                home.nodes += dumps.nodes
+                home.judgement = replace(home.judgement, notes=[*home.judgement.notes, note])
+            else:
+                kept.append(dumps)
+    return kept
+
+
+def _could_be(dump: Node, whole: Node) -> bool:
+    return set(dump.shape.versions) <= set(whole.shape.versions)

@@ -1,0 +1,145 @@
+"""Judges one node: against a baseline as `check` does, against a peer in both directions, or alone."""
+
+from collections.abc import Hashable, Iterable, Sequence
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from xcheck.commands.options import Settings
+from xcheck.commands.sources import named_backends
+from xcheck.compare import rules
+from xcheck.compare.comparison import Comparison
+from xcheck.judging import compare, judge
+from xcheck.machine import Machine
+from xcheck.result import Result
+from xcheck.rules.driver import NEVER_KNOWN
+from xcheck.rules.finding import Finding
+from xcheck.snapshot.model import Snapshot
+
+_EITHER_WAY = (rules.CHANGED.name, rules.RENAMED.name, rules.LAYOUT.name)
+_GAINS = (rules.GAINED.name, rules.UPGRADED.name)
+
+
+class Judgement(Struct, frozen=True, kw_only=True):
+    findings: list[Finding] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    mirrored: list[Finding] = field(default_factory=list)  # where the peer is the worse side
+    mirrored_gaps: list[str] = field(default_factory=list)
+    standing: int = 0  # faults that were left out, as nothing shows that they are new
+    compared: int = 0
+    confinable: bool = False  # another confinement could change it
+
+    def signature(self) -> Hashable:
+        """Equal for two nodes of one cohort that a user needn't tell apart."""
+        ours, theirs = (frozenset(map(_signature, _telling(side))) for side in (self.findings, self.mirrored))
+        return ours, theirs, tuple(self.gaps), tuple(self.mirrored_gaps)
+
+
+def alone(snapshot: Snapshot, settings: Settings) -> Judgement:
+    """Nearly every driver has standing faults, so only a driver that won't start is a finding."""
+    result = judge("fleet", snapshot, settings.config, settings.fail_on, named_backends(settings, snapshot))
+    failures = [finding for finding in result.findings if finding.rule in NEVER_KNOWN]
+    standing = sum(one.state == "new" and one.severity != "info" and one not in failures for one in result.findings)
+    return Judgement(findings=failures, gaps=result.gaps, notes=result.notes, standing=standing)
+
+
+def against_baseline(baseline: Snapshot, snapshot: Snapshot, settings: Settings) -> Judgement:
+    comparison, result = _judge(baseline, snapshot, settings)
+    return Judgement(
+        findings=result.findings,
+        gaps=result.gaps,
+        notes=result.notes,
+        compared=result.compared,
+        confinable=_has_loss(comparison),
+    )
+
+
+def against_peer(peer: Snapshot, snapshot: Snapshot, settings: Settings) -> Judgement:
+    """The majority may be the broken side, so what only the peer lacks is a finding too."""
+    comparison, result = _judge(peer, snapshot, settings)
+    findings = [one for one in on_shared_devices(result.findings, comparison) if one.state != "known"]
+    mirrored, mirrored_gaps, confinable = [], [], _has_loss(comparison)
+    if any(one.severity == "info" or one.state != "new" for one in findings) or _has_hidden_gain(comparison):
+        reverse, back = _judge(snapshot, peer, settings)
+        seen = {_place(one) for one in findings if one.state != "fixed"}
+        mirrored = [one for one in on_shared_devices(back.findings, reverse) if _is_loss(one, seen)]
+        mirrored_gaps, confinable = reverse.gaps, confinable or _has_loss(reverse)
+    lost = {(one.backend, one.query, repr(one.expected)) for one in mirrored}
+    return Judgement(
+        findings=[
+            one
+            for one in findings
+            if one.state != "fixed" and not (one.rule in _GAINS and (one.backend, one.query, repr(one.actual)) in lost)
+        ],
+        gaps=result.gaps,
+        notes=result.notes,
+        mirrored=mirrored,
+        mirrored_gaps=mirrored_gaps,
+        compared=result.compared,
+        confinable=confinable,
+    )
+
+
+def without_cpus(snapshot: Snapshot) -> Snapshot:
+    """For nodes with the same GPUs and other processors, which is no loss."""
+    devices = Machine(snapshot).devices
+    only_cpus = {id(one.driver) for one in devices} - {id(one.driver) for one in devices if not one.is_cpu}
+    return replace(snapshot, drivers=[driver for driver in snapshot.drivers if id(driver) not in only_cpus])
+
+
+def without_differences(judgement: Judgement) -> Judgement:
+    """For a node that is known to describe the same as its peer. Pairing their devices by address could mix them up."""
+    findings, mirrored = (
+        [one for one in side if not one.rule.startswith("baseline.")]
+        for side in (judgement.findings, judgement.mirrored)
+    )
+    return replace(judgement, findings=findings, mirrored=mirrored)
+
+
+def _judge(old: Snapshot, new: Snapshot, settings: Settings) -> tuple[Comparison, Result]:
+    comparison = compare(old, new, settings.config, visible_only=settings.visible_only)
+    return comparison, judge("fleet", comparison, settings.config, settings.fail_on, named_backends(settings, new))
+
+
+def on_shared_devices(findings: Iterable[Finding], comparison: Comparison) -> Iterable[Finding]:
+    """A device that one side lacks is the finding. Its standing faults on the other side are none."""
+    extra = _unpaired(comparison)
+    return (one for one in findings if one.rule.startswith("baseline.") or one.subject not in extra)
+
+
+def _unpaired(comparison: Comparison) -> set[str]:
+    return {one.id for one in comparison.new.subjects()} - {theirs.id for _, theirs in comparison.pairs}
+
+
+def _has_loss(comparison: Comparison) -> bool:
+    return bool(comparison.dropped) or any(cause.change.rule is rules.SHRUNK for cause in comparison.changes)
+
+
+def _has_hidden_gain(comparison: Comparison) -> bool:
+    """One that no finding shows: it is folded under a loss, or the peer didn't get as far."""
+    asked_more = any(ours.answers.keys() != theirs.answers.keys() for ours, theirs in comparison.pairs)
+    gained = any(cause.change.rule.severity == "info" for cause in comparison.changes)
+    return asked_more or gained or bool(_unpaired(comparison))
+
+
+def _is_loss(finding: Finding, seen: set[Hashable]) -> bool:
+    """Whether a finding of the reverse comparison says something bad that the forward one hasn't said."""
+    if finding.state not in ("new", "waived") or finding.severity == "info" or finding.rule in NEVER_KNOWN:
+        return False
+    one_way = finding.rule.startswith("baseline.") and finding.rule not in _EITHER_WAY
+    return one_way or _place(finding) not in seen
+
+
+def _place(finding: Finding) -> Hashable:
+    return finding.rule, finding.backend, finding.object, finding.query, finding.position
+
+
+def _telling(findings: Sequence[Finding]) -> Iterable[Finding]:
+    return (one for one in findings if one.state in ("new", "waived") and one.rule != rules.EXPECTED.name)
+
+
+def _signature(finding: Finding) -> Hashable:
+    # Which of a node's devices is gone is a matter of identity.
+    position = None if finding.rule == rules.DEVICE_LOST.name else finding.position
+    return finding.rule, finding.severity, finding.state, finding.backend, finding.object, finding.query, position
