@@ -27,12 +27,25 @@ from xcheck.errors import XcheckError, suggestion
 from xcheck.loading import load
 from xcheck.machine import Subject
 from xcheck.probing.confinement import denied_files, host_memory_available, memory_is_limited
-from xcheck.probing.libraries import find_library, is_foreign_library, libraries_in
+from xcheck.probing.libraries import find_libraries, find_library, is_foreign_library, libraries_in
 from xcheck.probing.protocol import Api, FixedCall, SizedCall
 from xcheck.probing.session import Busy, CannotProbe, DriverError, NotAsked, Session, StartFailure, Target
+from xcheck.probing.trials import most_that_works, telling_sums
 from xcheck.registry import catalog as catalog_of
 from xcheck.rules.finding import Fault, Rule, rule
-from xcheck.snapshot.model import REPLAY, Answer, Device, Driver, Failure, Platform, Record, Value, depth_of, split_key
+from xcheck.snapshot.model import (
+    REPLAY,
+    Answer,
+    Depth,
+    Device,
+    Driver,
+    Failure,
+    Platform,
+    Record,
+    Value,
+    depth_of,
+    split_key,
+)
 from xcheck.wording import human, install_extra, listing
 
 __all__ = [
@@ -53,6 +66,7 @@ __all__ = [
     "Catalog",
     "Count",
     "Custom",
+    "Depth",
     "Derived",
     "Device",
     "Difference",
@@ -92,6 +106,7 @@ __all__ = [
     "denied_files",
     "depth_of",
     "dump_lines",
+    "find_libraries",
     "find_library",
     "host_memory_available",
     "human",
@@ -101,6 +116,7 @@ __all__ = [
     "listing",
     "load",
     "memory_is_limited",
+    "most_that_works",
     "pci_from_text",
     "pci_text",
     "require_few",
@@ -108,5 +124,6 @@ __all__ = [
     "split_key",
     "store",
     "suggestion",
+    "telling_sums",
     "uuid_text",
 ]  # fmt: skip

@@ -1,6 +1,5 @@
 """Depth `trials`: what the driver claims, against what it does."""
 
-import math
 import struct
 import sys
 from collections.abc import Callable, Iterator
@@ -10,7 +9,16 @@ from typing import Any
 import numpy as np
 import pycuda.driver as pycuda
 
-from xcheck.plugin import Answer, DriverError, NotAsked, Value, host_memory_available, human
+from xcheck.plugin import (
+    Answer,
+    DriverError,
+    NotAsked,
+    Value,
+    host_memory_available,
+    human,
+    most_that_works,
+    telling_sums,
+)
 from xcheck_cuda import ptx
 from xcheck_cuda.attributes import PREFIX
 from xcheck_cuda.catalog import MEMORY
@@ -57,24 +65,6 @@ def _plan(gpu: Gpu) -> Iterator[tuple[str, Value, Callable[[Gpu, Value], Value]]
     yield "instructions", dict.fromkeys(promised, "compiles"), _instructions
 
 
-def _most(claim: int, works: Callable[[int], bool], *, step: int = 1, ceiling: int) -> int:
-    """The claim if it holds, else the largest multiple of `step` that does."""
-
-    def holds(amount: int) -> bool:
-        try:
-            return works(amount)
-        except DriverError:
-            return False
-
-    if claim <= ceiling and holds(claim):
-        return claim
-    low, high = 0, min(claim - 1, ceiling) // step
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if holds(middle * step) else (low, middle - 1)
-    return low * step
-
-
 def _kernel(gpu: Gpu, source: str, name: str) -> Any:
     return gpu.call(gpu.call(pycuda.module_from_buffer, source.encode()).get_function, name)
 
@@ -118,7 +108,7 @@ def _largest_allocation(gpu: Gpu, claim: int) -> int:
         return all(intact)
 
     require_room()
-    return _most(claim, works, step=max(claim // 64 // _MIB, 1) * _MIB, ceiling=claim)
+    return most_that_works(claim, works, step=max(claim // 64 // _MIB, 1) * _MIB, ceiling=claim)
 
 
 def _longest_block(axis: int, gpu: Gpu, claim: int) -> int:
@@ -128,7 +118,7 @@ def _longest_block(axis: int, gpu: Gpu, claim: int) -> int:
         block = tuple(threads if n == axis else 1 for n in range(3))
         return _first_word(_run(gpu, kernel, block=block)) == threads
 
-    return _most(claim, works, ceiling=_MOST_THREADS)
+    return most_that_works(claim, works, ceiling=_MOST_THREADS)
 
 
 def _shared_memory(opt_in: bool, gpu: Gpu, claim: int) -> int:
@@ -139,7 +129,7 @@ def _shared_memory(opt_in: bool, gpu: Gpu, claim: int) -> int:
             gpu.call(kernel.set_attribute, pycuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, size)
         return _first_word(_run(gpu, kernel, n=size, shared=size)) == size
 
-    return _most(claim, works, step=256, ceiling=_MOST_BYTES)
+    return most_that_works(claim, works, step=256, ceiling=_MOST_BYTES)
 
 
 def _constant_memory(gpu: Gpu, claim: int) -> int:
@@ -148,7 +138,7 @@ def _constant_memory(gpu: Gpu, claim: int) -> int:
         gpu.call(pycuda.memcpy_htod, gpu.call(module.get_global, "memory")[0], np.arange(0, size, 4, np.uint32))
         return _first_word(_run(gpu, gpu.call(module.get_function, "read_constant"), n=size)) == size
 
-    return _most(claim, works, step=256, ceiling=_MOST_BYTES)
+    return most_that_works(claim, works, step=256, ceiling=_MOST_BYTES)
 
 
 def _pointer_width(gpu: Gpu, claim: int) -> int:
@@ -175,20 +165,10 @@ def _layout(size: int, aligned: bool) -> str:
     return f"size {size}, {'aligned' if aligned else 'misaligned'}"
 
 
-def _sums(digits: int, least_exponent: int, most_exponent: int) -> dict[str, tuple[float, ...]]:
-    """Operands a, b and c, and what a * b + c is under IEEE 754 with one rounding."""
-    ulp = 2.0 ** (1 - digits)
-    return {
-        "denormals": (2.0**least_exponent, 0.5, 0.0, 2.0 ** (least_exponent - 1)),
-        "infinities": (2.0**most_exponent, 4.0, 0.0, math.inf),
-        "fused multiply-add": (1 + ulp, 1 - ulp, -1.0, -ulp * ulp),
-    }
-
-
 _SUMS = {
     f"{precision} {name}": (code, numbers)
     for precision, code, limits in (("single", "f4x", (24, -126, 127)), ("double", "d", (53, -1022, 1023)))
-    for name, numbers in _sums(*limits).items()
+    for name, numbers in telling_sums(*limits).items()
 }
 
 

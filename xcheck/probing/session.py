@@ -6,7 +6,8 @@ import ctypes
 import fcntl
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TypeVar
 
 from msgspec import json
@@ -86,6 +87,10 @@ class Session:
         while line:
             line = line[os.write(self._channel, line) :]
 
+    def still_working(self) -> None:
+        """Starts the timeout anew, between the steps of a long trial."""
+        self.send(Waiting())
+
     def with_context(self, device: Target, work: Callable[[], None], *, alone: bool = False) -> None:
         """Runs work that makes a context, and that releases it before it returns or raises.
 
@@ -93,17 +98,24 @@ class Session:
         while no other worker has one. Trials ask to be `alone` at once, as they need the device's memory.
         """
         try:
-            self._take_turn(fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
-            work()
+            with self.turn(alone=alone):
+                work()
             return
         except Busy as busy:
             reason = str(busy)
-        finally:
-            fcntl.lockf(self._turn_lock, fcntl.LOCK_UN)
         if alone:
             device.skip("objects", reason, blocked=True)
         else:
             self.with_context(device, work, alone=True)
+
+    @contextmanager
+    def turn(self, *, alone: bool) -> Iterator[None]:
+        """For a library that makes its contexts when it starts, before there is a device for `with_context`."""
+        try:
+            self._take_turn(fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+            yield
+        finally:
+            fcntl.lockf(self._turn_lock, fcntl.LOCK_UN)
 
     def _take_turn(self, mode: int) -> None:
         while True:
