@@ -7,6 +7,7 @@ from xcheck_opencl.directions import UNITS, worse_for
 from xcheck_opencl.objects.rows import OBJECT_ROWS
 from xcheck_opencl.properties import DERIVED, PROPERTY_OF, SCALES
 from xcheck_opencl.tables import QUERIES, Query
+from xcheck_opencl.trials.rows import TRIALS
 from xcheck_opencl.values import type_of
 
 FUNCTIONS = {
@@ -105,6 +106,7 @@ CATALOG = OpenCLCatalog(
         *map(_row, QUERIES.values()),
         *(_function_row(scope, name) for scope, (name, _) in FUNCTIONS.items()),
         *OBJECT_ROWS,
+        *TRIALS.values(),
     ],
     DERIVED,
     MEMBER_CAUSES,

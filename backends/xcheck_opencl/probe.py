@@ -72,5 +72,11 @@ def _go_deeper(session: Session, devices: list[Probed]) -> None:
     from xcheck_opencl.objects.device import Device
     from xcheck_opencl.objects.probe import probe_objects
 
-    for probed in devices:
-        probe_objects(Device(probed.target, probed.calls, probed.handle))
+    natives = [Device(probed.target, probed.calls, probed.handle) for probed in devices]
+    for device in natives:
+        probe_objects(device)
+    if session.reaches("trials"):
+        from xcheck_opencl.trials.probe import probe_trials
+
+        for device in natives:
+            probe_trials(device)

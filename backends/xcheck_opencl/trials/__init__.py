@@ -1,0 +1,1 @@
+"""The depth `trials`: what the driver claims, against what it does."""
