@@ -11,6 +11,6 @@ def only_this_driver(runtime: Runtime | None) -> dict[str, str | None]:
     ocl-icd takes a library in OCL_ICD_VENDORS and ignores OCL_ICD_FILENAMES. Khronos' loader reads
     OCL_ICD_FILENAMES, and finds no further driver when OCL_ICD_VENDORS is not a folder.
     """
-    if runtime is None:
+    if runtime is None or runtime.options.get("problem"):  # an .icd file that leads to no library
         return {"OCL_ICD_VENDORS": os.devnull, "OCL_ICD_FILENAMES": None}
     return {**runtime.env, "OCL_ICD_VENDORS": runtime.library, "OCL_ICD_FILENAMES": runtime.library}

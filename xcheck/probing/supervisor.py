@@ -151,6 +151,14 @@ class Task:
             self.driver.start_failure, self.driver.platforms = failure, []
 
 
+def _excuse_layers(drivers: Sequence[Driver]) -> None:
+    """A layer that gives nothing over a driver that doesn't start is not at fault, and has lost nothing."""
+    broken = {driver.library for driver in drivers if driver.start_failure and not driver.over}
+    for layer in drivers:
+        if layer.over and layer.over in broken and not layer.platforms:
+            layer.start_failure, layer.cut_short = None, "the driver under it doesn't start"
+
+
 class Supervisor:
     def __init__(self, tasks: Sequence[Task]) -> None:
         self.tasks = tasks
@@ -169,6 +177,7 @@ class Supervisor:
             time.sleep(_BATCH_SECONDS)  # being woken for every answer would cost more than the queries
             for task in running:
                 task.attend(timeout)
+        _excuse_layers([task.driver for task in self.tasks])
 
     def close(self) -> None:
         for task in self.tasks:
