@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from xcheck.catalog.table import Standing
 from xcheck.machine import Subject
-from xcheck.probing.protocol import MAX_ANSWER_BYTES
+from xcheck.probing.protocol import ACCEPTED, MAX_ANSWER_BYTES, SHORT_BUFFER
 from xcheck.rules.finding import Fault, rule
 from xcheck.snapshot.model import Answer, Value
 from xcheck.wording import count
@@ -82,6 +82,8 @@ def overrun(subject: Subject) -> Iterator[Fault]:
     for key, answer in subject.answers.items():
         if answer.overrun:
             message = f"{subject.row(key).name} writes {count(answer.overrun, 'byte')} outside the buffer."
+            if answer.paths.get(SHORT_BUFFER) == ACCEPTED:
+                message += f" It ignores the buffer's size, and its answer has {count(answer.size or 0, 'byte')}."
             yield excused(subject, key, message, 0, answer.overrun)
 
 
