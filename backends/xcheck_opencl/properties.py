@@ -87,6 +87,11 @@ DERIVED = (
         Derived(f"{kind}_fp_config", (f"CL_DEVICE_{kind.upper()}_FP_CONFIG",), _members("CL_FP_"))
         for kind in ("half", "single", "double")
     ),
+    Derived("cache_type", ("CL_DEVICE_GLOBAL_MEM_CACHE_TYPE",), lambda kind: _members("CL_", "_CACHE")([kind])[0]),
+    Derived("local_mem_type", ("CL_DEVICE_LOCAL_MEM_TYPE",), lambda kind: _members("CL_")([kind])[0]),
+    Derived("execution_capabilities", ("CL_DEVICE_EXECUTION_CAPABILITIES",), _members("CL_EXEC_")),
+    Derived("host_queue_properties", ("CL_DEVICE_QUEUE_ON_HOST_PROPERTIES",), _members("CL_QUEUE_")),
+    Derived("device_queue_properties", ("CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES",), _members("CL_QUEUE_")),
     Derived("partition_properties", ("CL_DEVICE_PARTITION_PROPERTIES",), _members("CL_DEVICE_PARTITION_")),
     Derived(
         "partition_affinity_domains",
