@@ -15,9 +15,10 @@ from xcheck.rules.driver import driver_name, start_message
 from xcheck.rules.finding import SEVERITIES, Finding, Severity
 from xcheck.rules.lint import lint
 from xcheck.snapshot.model import Snapshot, reaches
-from xcheck.witnesses import given_to_the_job
+from xcheck.witnesses import given_to_the_job, layer_of
 from xcheck.wording import count, listing
 
+_OF_VALUES = ("spec.", "consistency.")
 _REPAIR = "Repair the driver that doesn't start"
 
 
@@ -47,7 +48,12 @@ def judge(
     machine = subject.new if isinstance(subject, Comparison) else Machine(subject)
     findings, gaps, notes = lint(machine), list(own_gaps(machine, named)), list(own_notes(machine))
     if comparison:
-        findings = comparison.findings + with_states(findings, comparison)
+        findings = comparison.findings + [
+            finding
+            for finding in with_states(findings, comparison)
+            # A limit that the job's confinement pushed below a minimum is no fault of the driver.
+            if (finding.subject, finding.query) not in comparison.confined or not finding.rule.startswith(_OF_VALUES)
+        ]
         gaps = comparison.gaps + gaps
         notes += _comparison_notes(comparison)
         if not comparison.compared and not gaps and not _lost_devices(comparison.findings):
@@ -89,7 +95,10 @@ def own_gaps(machine: Machine, named: Sequence[str]) -> Iterator[str]:
         absence = snapshot.environment.absent.get(backend)
         why = f": {absence.reason}. Put that right" if absence else f". {_REPAIR if backend in failed else hint}"
         yield f"The backend {backend} yields no device{why}, or leave the backend out."
-    if not with_devices and not named and not any(driver.is_dump and driver.cut_short for driver in snapshot.drivers):
+    # Every machine has a host, so a layer's view of it doesn't make up for drivers without a device.
+    only_layers = all(map(layer_of, snapshot.backends))
+    counted = [one for one in machine.devices if only_layers or not (layer_of(one.backend) and one.is_host)]
+    if not counted and not named and not any(driver.is_dump and driver.cut_short for driver in snapshot.drivers):
         looked_at = ", ".join(snapshot.backends) or "none was found"
         yield f"No driver yields a device ({looked_at}). {_REPAIR if failed else hint}."
 
@@ -100,6 +109,8 @@ def own_notes(machine: Machine) -> Iterator[str]:
         yield "This is a replay of a stored snapshot. No real driver was asked."
     elif machine.only_simulated:
         yield "This covers only the simulated host. No real driver was asked."
+    elif machine.devices and all(device.is_host for device in machine.devices):
+        yield "This covers only the host. No GPU or other device was found."
     if runs := several_runs(snapshot):
         yield f"The file holds {runs}, so a device may appear more than once. To compare it, keep one run to a file."
     yield from (partial_message(driver) for driver in snapshot.drivers if driver.excerpt)
@@ -121,6 +132,7 @@ def _comparison_notes(comparison: Comparison) -> Iterator[str]:
         yield f"Not compared: {listing(left_out)}."
     if unseen := [name for name in new.backends if name not in {*old.backends, *old.environment.absent}]:
         yield f"The baseline doesn't cover {listing(unseen)}."
+    yield from (partial_message(driver, "The baseline's") for driver in old.drivers if driver.excerpt)
     if old.from_dump or new.from_dump:
         yield f"One side is another tool's output, so only {count(comparison.compared, 'answer')} could be compared."
         return

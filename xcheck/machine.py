@@ -84,6 +84,10 @@ class Subject:
         return str(self.get("platform_name") or self.backend)
 
     @property
+    def is_host(self) -> bool:
+        return bool(self.get("device_type") == "host")
+
+    @property
     def is_cpu(self) -> bool:
         return self.get("device_type") in ("cpu", "host")
 
@@ -108,7 +112,10 @@ class Machine:
     @property
     def only_simulated(self) -> bool:
         backends = [registry.working(name) for name in self.snapshot.backends]
-        return bool(backends) and all(backend and backend.simulated for backend in backends)
+        # A layer that finds nothing but the host adds no driver.
+        drivers = [backend for backend in backends if not (backend and backend.over)]
+        only_hosts = all(device.is_host for device in self.devices)
+        return bool(drivers) and only_hosts and all(backend and backend.simulated for backend in drivers)
 
     def subjects(self) -> Iterator[Subject]:
         for platform in self.platforms:

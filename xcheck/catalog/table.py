@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from xcheck.catalog.schema import PROPERTIES, Worse
 from xcheck.catalog.types import ValueType
-from xcheck.snapshot.model import Value
+from xcheck.snapshot.model import Depth, Value
 
 if TYPE_CHECKING:
     from xcheck.machine import Subject
@@ -118,6 +118,10 @@ class Catalog:
     def error_codes(self, row: Row, path: str) -> tuple[str, ...]:
         """The results that the API's spec allows on an error path. None listed: it defines none."""
         return ()
+
+    def first_depth(self, platform: Subject) -> Depth:
+        """The least depth at which a probe lists this platform. Some runtimes make a context just to list one."""
+        return "device"
 
     def sweeps(self, row: Row) -> bool:
         """Whether a probe that stored nothing for this query asked it all the same, in vain."""

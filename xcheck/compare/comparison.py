@@ -15,7 +15,7 @@ from xcheck.dumps import partial_message
 from xcheck.machine import Machine, Subject
 from xcheck.rules.driver import driver_name
 from xcheck.rules.finding import Fault, Finding
-from xcheck.snapshot.model import Answer, Driver, depth_of
+from xcheck.snapshot.model import Answer, Driver, depth_of, reaches
 from xcheck.wording import count, listing, tally
 
 _UNSUPPORTED = Answer("unsupported")
@@ -33,6 +33,7 @@ class Comparison:
         self.pairs: list[tuple[Subject, Subject]] = []
         self.driver_pairs: list[tuple[Driver, Driver]] = []
         self.changes: list[Cause] = []  # each changed answer, whatever explains it
+        self.confined: set[tuple[str | None, str | None]] = set()  # subjects' queries that the job itself cut
         self.compared = 0  # answers of devices
         for backend in dict.fromkeys(old.snapshot.backends + new.snapshot.backends):
             self._compare_backend(backend)
@@ -62,21 +63,24 @@ class Comparison:
         partial = next((driver for driver in new_drivers if driver.is_partial_dump), None)
         if partial:
             self._miss_in_dump(partial, [device for platform in platforms.left for device in platform.devices])
+        failed = next((driver for driver in new_drivers if driver.is_dump and driver.start_failure), None)
         for platform in () if partial else platforms.left:
-            heir = next((theirs for ours, theirs in driver_pairs if ours is platform.driver), None)
+            heir = next((theirs for ours, theirs in driver_pairs if ours is platform.driver), failed)
             self._miss_platform(platform, heir, any(driver.chosen for driver in new_drivers))
         for platform in platforms.right if not any(one.chosen or one.is_partial_dump for one in old_drivers) else ():
-            message = f"The platform {platform.name} is new, with {_devices(platform.devices)}."
-            self.findings.append(rules.GAINED.on(platform, Fault(None, message, None, platform.name)))
+            if reaches(old.environment.depth, platform.catalog.first_depth(platform)):
+                message = f"The platform {platform.name} is new, with {_devices(platform.devices)}."
+                self.findings.append(rules.GAINED.on(platform, Fault(None, message, None, platform.name)))
 
     def _miss_platform(self, platform: Subject, heir: Driver | None, narrowed: bool) -> None:
         what = f"the {platform.backend} platform {platform.name}"
         if not platform.devices:
             return
         self.dropped.append(f"{what} ({_devices(platform.devices)})")
+        too_shallow = not reaches(self.new.snapshot.environment.depth, platform.catalog.first_depth(platform))
         if heir and (heir.start_failure or heir.cut_short):
             self.gaps.append(f"The baseline's {_devices(platform.devices)} can't be read through {driver_name(heir)}.")
-        elif heir is None and narrowed:
+        elif too_shallow or (heir is None and narrowed):
             self.left_out.append(what)
         elif heir is None and platform.driver.chosen:
             self.gaps.append(f"The baseline has {what} from a --driver option. Give the same option again.")
@@ -140,6 +144,7 @@ class Comparison:
     def _report_change(self, cause: Cause, old: Subject) -> None:
         row = cause.subject.row(cause.key)
         if cause.change.rule is rules.SHRUNK and (why := self.confinement.cutting(cause, old)):
+            self.confined.update((one.subject.id, one.key) for one in (cause, *cause.all_effects()))
             self.gaps.append(
                 f"{cause.subject.name} can't be judged in this job, as {why}: {cause.change.fault.message} "
                 "Run the check confined as the baseline was."

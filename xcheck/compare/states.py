@@ -9,7 +9,7 @@ from xcheck.machine import Machine, Subject
 from xcheck.rules.driver import NEVER_KNOWN
 from xcheck.rules.finding import Finding, driver_id
 from xcheck.rules.lint import lint
-from xcheck.snapshot.model import Answer, Device, Platform, Record, answer_key, split_key
+from xcheck.snapshot.model import Answer, Device, Platform, Record, answer_key, reaches, split_key
 
 _ESCALATED = ("protocol.", "trial.")  # a warning, unless the baseline got it right
 _LARGE, _DRIFT = 1 << 20, 0.01  # a faulty amount of memory drifts as the memory does
@@ -115,6 +115,7 @@ def _narrowed(machine: Machine, counterparts: Mapping[str, Subject], other: Mach
         # It was gained, so all of it counts, unless the other side didn't look there.
         unseen = subject.backend in only_some and subject.platform.id not in counterparts
         unseen |= subject.backend in partial
+        unseen |= not reaches(other.snapshot.environment.depth, subject.catalog.first_depth(subject.platform))
         return {} if unseen or subject.backend not in looked_for else subject.answers
 
     drivers = [

@@ -21,6 +21,21 @@ def find_library(name: str) -> str | None:
     return next((os.path.realpath(place) for place in places if is_native_library(place)), None)
 
 
+def find_libraries(stem: str) -> list[str]:
+    """The real paths of every release of a library such as "libx.so", for one whose name has its release in it."""
+    places: list[str] = []
+    for folder in (*os.environ.get("LD_LIBRARY_PATH", "").split(":"), None, f"{sys.prefix}/lib"):
+        with suppress(OSError):
+            if folder is None:
+                places += _cached_places(stem, whole=False)
+            else:
+                places += (f"{folder}/{name}" for name in sorted(os.listdir(folder)) if name.startswith(stem))
+    first_of_each_name: dict[str, str] = {}
+    for place in filter(is_native_library, places):
+        first_of_each_name.setdefault(os.path.basename(place), os.path.realpath(place))
+    return list(dict.fromkeys(first_of_each_name.values()))
+
+
 def libraries_in(folder: Path, names: Iterable[str]) -> list[str]:
     """The real files below a folder that are these libraries, whatever their version suffix."""
     patterns = [name.partition(".so")[0] + ".so*" for name in names]
@@ -55,12 +70,12 @@ def _places(name: str) -> Iterator[str]:
     yield from (os.path.join(folder, name) for folder in (*_DEFAULT_FOLDERS, f"{sys.prefix}/lib"))
 
 
-def _cached_places(name: str) -> Iterator[str]:
+def _cached_places(name: str, *, whole: bool = True) -> Iterator[str]:
     # Every format of the cache keeps its paths as terminated strings.
     with suppress(OSError):
-        table, ending, end = Path(_LOADER_CACHE).read_bytes(), os.fsencode(f"/{name}\0"), 0
+        table, ending, end = Path(_LOADER_CACHE).read_bytes(), os.fsencode(f"/{name}" + "\0" * whole), 0
         while (found := table.find(ending, end)) >= 0:
-            end = found + len(ending)
+            end = table.find(b"\0", found) + 1 or len(table)
             yield os.fsdecode(table[table.rfind(b"\0", 0, found) + 1 : end - 1])
 
 

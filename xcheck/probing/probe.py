@@ -112,7 +112,8 @@ class Finder:
         names = names or [name for name in simulated if name in request.drivers or request.faults]
         if not names:
             names = [name for name in known if name not in simulated]
-            if not any([self.runtimes(name) for name in names]):  # noqa: C419  (each must be looked for)
+            # A layer is no driver: it may have nothing under it.
+            if all(registry.backend(name).over for name in names if self.runtimes(name)):
                 names += simulated
         self._refuse_unused_options(names, simulated)
         found = {name: runtimes for name in names if (runtimes := self.runtimes(name))}
