@@ -1,12 +1,13 @@
 """A snapshot's devices as `show` presents them: listed, or with each physical device's backends side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
-from xcheck.catalog.schema import PROPERTIES
+from xcheck.catalog.schema import PROPERTIES, Worse
 from xcheck.catalog.table import scaled, unit_of
 from xcheck.machine import Machine, Subject
+from xcheck.rules.driver import driver_name
 from xcheck.snapshot.model import Answer, Snapshot, Value
 from xcheck.witnesses import disagreements, links, physical_devices
 from xcheck.wording import human
@@ -29,6 +30,11 @@ class Line(Struct, frozen=True):
     cells: tuple[str, ...]  # one for each backend; empty where it has no such property
     conflict: bool = False
     reasons: tuple[str, ...] = ()  # why the backends legitimately differ
+
+    def why(self) -> str:
+        """The reasons, with each sentence once."""
+        sentences = (one.removesuffix(".") for reason in self.reasons for one in reason.split(". "))
+        return " ".join(f"{one}." for one in dict.fromkeys(sentences))
 
 
 class Table(Struct, frozen=True):
@@ -65,7 +71,7 @@ def tables(machine: Machine) -> Iterator[Table]:
         lines = [
             Line(
                 name,
-                tuple(human(view.get(name), entry.unit) if name in view.readings else "" for view in views),
+                _cells(views, name, entry.unit),
                 any(one.property == name and one.reason is None for one in differing),
                 tuple(dict.fromkeys(one.reason for one in differing if one.property == name and one.reason)),
             )
@@ -73,6 +79,41 @@ def tables(machine: Machine) -> Iterator[Table]:
             if any(name in view.readings for view in views)
         ]
         yield Table(views, lines, not all(link.certain for link in inside))
+
+
+def _cells(views: Sequence[Subject], name: str, unit: str) -> tuple[str, ...]:
+    values = [view.get(name) for view in views]
+    numbers = {value for value in values if isinstance(value, int | float)}
+    # Rounding must not make two amounts that differ look alike.
+    exact = unit == "bytes" and len({human(number, unit) for number in numbers}) < len(numbers)
+    return tuple("" if value is None else f"{value} {unit}" if exact else human(value, unit) for value in values)
+
+
+def alike(found: Iterable[Table]) -> list[list[Table]]:
+    """The physical devices, with those together that differ only in their identity."""
+    groups: dict[object, list[Table]] = {}
+    for table in found:
+        key = (tuple(view.platform.id for view in table.views), *(one for one in table.lines if not is_identity(one)))
+        groups.setdefault(key, []).append(table)
+    return list(groups.values())
+
+
+def is_identity(line: Line) -> bool:
+    return PROPERTIES[line.property].worse is Worse.IDENTITY and not line.conflict
+
+
+def twins_title(twins: Sequence[Table]) -> str:
+    return f"{len(twins)} x " * (len(twins) > 1) + twins[0].views[0].name
+
+
+def without_devices(machine: Machine) -> list[str]:
+    """A sentence for each driver, platform or backend that gave no device."""
+    silent = [one for one in machine.snapshot.drivers if not (one.platforms or one.start_failure)]
+    return [
+        *(f"{driver_name(one)} lists no platform." for one in silent),
+        *(f"The {one.backend} platform {one.name} has no device." for one in machine.platforms if not one.devices),
+        *(f"{name} is absent: {why.reason}." for name, why in machine.snapshot.environment.absent.items()),
+    ]
 
 
 def native_answers(subject: Subject) -> Iterator[tuple[str, str]]:

@@ -19,12 +19,27 @@ class Entry(Struct, frozen=True):
     related: tuple[str, ...]
     findings: tuple[Finding, ...]
 
+    @property
+    def label(self) -> str:
+        """The severity of a new finding, else its state."""
+        return self.sample.severity if self.sample.state == "new" else self.sample.state
+
+    @property
+    def full_label(self) -> str:
+        return f"{self.sample.state} {self.sample.severity}".removeprefix("new ")
+
 
 class Section(Struct, frozen=True):
     """The entries that concern the same devices, most severe first."""
 
     title: str
     entries: list[Entry]
+
+
+def news_and_standing(findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """What is new or fixed in this run, and the rest."""
+    news = ("new", "fixed")
+    return [one for one in findings if one.state in news], [one for one in findings if one.state not in news]
 
 
 def sections(findings: Iterable[Finding], *, verbose: bool = False) -> list[Section]:
@@ -38,7 +53,7 @@ def sections(findings: Iterable[Finding], *, verbose: bool = False) -> list[Sect
             one.platform,
             one.device,
             one.message,
-            one.related,
+            one.waiver,
         )
         alike.setdefault(key, []).append(one)
     by_title: dict[str, list[list[Finding]]] = {}
@@ -55,13 +70,14 @@ def _title(copies: Sequence[Finding]) -> str:
         return where or "xcheck"
     positions = sorted({one.position for one in copies if one.position is not None})
     if len(positions) > 1:
-        return f"{len(positions)} x {first.device} ({where}, devices {_ranges(positions)})"
+        return f"{len(positions)} x {first.device} ({where}, devices {ranges(positions)})"
     return f"{first.device} ({where}{f', device {positions[0]}' if positions else ''})"
 
 
-def _ranges(numbers: Sequence[int]) -> str:
-    starts = [number for number in numbers if number - 1 not in numbers]
-    ends = [number for number in numbers if number + 1 not in numbers]
+def ranges(numbers: Sequence[int]) -> str:
+    present = set(numbers)
+    starts = [number for number in numbers if number - 1 not in present]
+    ends = [number for number in numbers if number + 1 not in present]
     return ",".join(str(start) if start == end else f"{start}-{end}" for start, end in zip(starts, ends, strict=True))
 
 
@@ -70,7 +86,7 @@ def _entries(groups: Sequence[list[Finding]], verbose: bool) -> list[Entry]:
     for copies in groups:
         one = copies[0]
         template = one.message.replace(_varying(one), _HOLE, 1) if not one.log else one.message
-        by_template.setdefault((one.state, one.severity, one.rule, template), []).append(copies)
+        by_template.setdefault((one.state, one.severity, one.rule, one.waiver, template), []).append(copies)
     entries = []
     for siblings in by_template.values():
         many = len(siblings) >= (2 if _member(siblings[0][0]) else _FEWEST_QUERIES)
@@ -90,7 +106,7 @@ def _entry(siblings: Sequence[list[Finding]], verbose: bool) -> Entry:
         each = "Each" if message.startswith(names[0]) else "each"
         message = message.replace(names[0], f"{each} of {len(names)} queries", 1)
         message += f" They are {listing(names, len(names) if verbose else 4)}."
-    related = tuple(text for one in firsts for text in one.related)
+    related = tuple(dict.fromkeys(text for copies in siblings for one in copies for text in one.related))
     return Entry(sample, message, related, tuple(one for copies in siblings for one in copies))
 
 

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 # Controls, line and paragraph separators, marks that reorder text, surrogates, and what XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# As xcheck's own messages quote one. It holds nothing that any format treats specially inside code.
+QUOTED_COMMAND = r"(?<![^\s(])`((?:xcheck|pip) [\w .=-]{0,80}\w)`(?![^\s.,:)])"
 _COLORS = {"red": "1;31", "yellow": "1;33", "green": "1;32", "blue": "34", "bold": "1", "dim": "2"}
 
 

@@ -1,15 +1,19 @@
 """The sentences that every report for people opens with."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable
 
 from xcheck import vocabulary
 from xcheck.machine import Machine
-from xcheck.result import Result
+from xcheck.result import EXIT_CODES, Group, Result
 from xcheck.rules.finding import SEVERITIES
 from xcheck.wording import count, listing
 
+_RECORD_AGAIN = re.compile(r" ?If [^.`]{1,60}`xcheck record[^`]{0,30}`\.")
 _WORDS = {
     "validate": {"pass": "SAFE", "fail": "NOT SAFE", "incomplete": "CAN'T BE JUDGED"},
+    "history": {"pass": "HISTORY"},
     "record": {"pass": "RECORDED", "incomplete": "NOT RECORDED"},
 }
 
@@ -20,6 +24,10 @@ def verdict_word(result: Result) -> str:
 
 def tally_line(result: Result) -> str:
     """'1 new error, 2 new warnings; 3 known'."""
+    if result.groups or result.unread:
+        return _fleet_tally(result)
+    if result.history:
+        return count(len(result.history.steps), "change") if result.history.steps else "nothing changed"
     severities = Counter(finding.severity for finding in result.in_state("new"))
     new = "new " if result.baseline else ""
     counts = [
@@ -37,8 +45,15 @@ def tally_line(result: Result) -> str:
     return "; ".join(parts)
 
 
+def headline(result: Result) -> str:
+    return ": ".join(filter(None, (verdict_word(result), tally_line(result))))
+
+
 def scope_line(result: Result) -> str:
     """What was looked at, and against what."""
+    if history := result.history:
+        span = f"from {history.first_time} to {history.last_time}"
+        return f"{history.host or result.source}: {count(history.snapshots, 'snapshot')}, {span}."
     if result.snapshot is None:
         return ""
     snapshot = result.snapshot
@@ -53,11 +68,53 @@ def scope_line(result: Result) -> str:
     return line
 
 
+def group_line(group: Group) -> str:
+    """What a fleet's group is, and what it was compared with."""
+    if group.against:
+        against = f"Compared with {group.against}."
+    elif group.is_reference:
+        against = "It is the reference for its hardware."
+    elif len(group.nodes) > 1:
+        against = "They are alike, and were compared with nothing else."
+    else:
+        against = "It was compared with nothing."
+    return f"{count(len(group.nodes), 'node')} with {group.hardware}; {group.driver_versions or 'no driver'}. {against}"
+
+
+def group_notes(group: Group) -> list[str]:
+    has_news = any(finding.state == "new" for finding in group.findings)
+    return [f"As seen on {group.sample}."] * (has_news and len(group.nodes) > 1 and bool(group.sample)) + group.notes
+
+
+def worst_first(groups: Iterable[Group]) -> list[Group]:
+    return sorted(groups, key=lambda group: ("fail", "incomplete", "pass").index(group.verdict))
+
+
+def node_counts(result: Result) -> dict[str, int]:
+    """A fleet's nodes by verdict, and those that gave no snapshot."""
+    counts: dict[str, int] = dict.fromkeys(EXIT_CODES, 0)
+    for group in result.groups:
+        counts[group.verdict] += len(group.nodes)
+    return counts | {"unread": sum(len(one.nodes) for one in result.unread)}
+
+
+def _fleet_tally(result: Result) -> str:
+    counts = node_counts(result)
+    parts = ", ".join(f"{number:,} {word}" for word, number in counts.items() if number)
+    line = f"{count(sum(counts.values()), 'node')} in {count(len(result.groups), 'group')}: {parts}"
+    if untracked := len(result.in_state("untracked")):
+        return f"{line}; {count(untracked, 'untracked finding')}, which the other side couldn't show"
+    return line
+
+
 def remedies(result: Result) -> dict[str, list[str]]:
     """What to do about the findings that fail the run, each with the rules that it is for."""
     failing = {(finding.backend, finding.rule) for finding in result.failures}
     advice: dict[str, list[str]] = {}
     for backend, name in sorted(failing, key=lambda pair: pair[1]):
-        if (rule := vocabulary.rule_of(backend, name)) and name not in advice.setdefault(rule.remedy, []):
-            advice[rule.remedy].append(name)
+        if rule := vocabulary.rule_of(backend, name):
+            # Peers are not recorded.
+            remedy = _RECORD_AGAIN.sub("", rule.remedy) if result.groups and not result.baseline_source else rule.remedy
+            if remedy and name not in advice.setdefault(remedy, []):
+                advice[remedy].append(name)
     return advice

@@ -1,15 +1,17 @@
 """The report for a terminal, a pipe or cron's mail."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from importlib import import_module
 
 from xcheck.reports import summary
-from xcheck.reports.folding import Entry, Section, sections
+from xcheck.reports.folding import Entry, Section, news_and_standing, sections
 from xcheck.reports.style import Style, printable
 from xcheck.reports.text_devices import device_lines
 from xcheck.result import Result
+from xcheck.rules.finding import Finding
 from xcheck.wording import count
 
-_VERDICT_COLORS = {"pass": "green", "fail": "red", "incomplete": "yellow"}
+VERDICT_COLORS = {"pass": "green", "fail": "red", "incomplete": "yellow"}
 _SEVERITY_COLORS = {"error": "red", "warning": "yellow", "info": "blue"}
 _MOST_INFO, _MOST_RELATED, _MOST_LOG_LINES = 12, 4, 12
 _INDENT = " " * 11
@@ -18,8 +20,7 @@ _INDENT = " " * 11
 def render(result: Result, style: Style) -> str:
     blocks = [
         *([list(device_lines(result, style))] if result.command == "show" else [list(_verdict(result, style))]),
-        *(list(_section(section, style)) for section in _sections(result, style)),
-        [style.hanging("Could not check: " if result.fail_on else "", gap, "yellow") for gap in result.gaps],
+        *_body(result, style),
         [style.hanging("Note: ", note, "dim") for note in result.notes],
         list(_advice(result, style)),
     ]
@@ -28,22 +29,34 @@ def render(result: Result, style: Style) -> str:
 
 def _verdict(result: Result, style: Style) -> Iterator[str]:
     word, tally = summary.verdict_word(result), summary.tally_line(result)
-    yield style.hanging(f"{word}: " if tally else word, tally, _VERDICT_COLORS[result.verdict])
+    yield style.hanging(f"{word}: " if tally else word, tally, VERDICT_COLORS[result.verdict])
     if scope := summary.scope_line(result):
         yield style.hanging("", scope)
 
 
-def _sections(result: Result, style: Style) -> list[Section]:
-    shown = [finding for finding in result.findings if style.verbose or finding.state in ("new", "fixed")]
+def _body(result: Result, style: Style) -> Iterator[list[str]]:
+    if result.groups or result.unread or result.history:
+        yield from import_module(f"{__name__}_{result.command}").blocks(result, style)
+        return
+    yield from (list(_section(section, style)) for section in _sections(result.findings, style))
+    yield [style.hanging("Could not check: " if result.fail_on else "", gap, "yellow") for gap in result.gaps]
+
+
+def finding_lines(findings: Sequence[Finding], style: Style) -> Iterator[str]:
+    return (line for section in _sections(findings, style) for line in _section(section, style))
+
+
+def _sections(findings: Sequence[Finding], style: Style) -> list[Section]:
+    shown = findings if style.verbose else news_and_standing(findings)[0]
     return sections(shown, verbose=style.verbose)
 
 
 def _section(section: Section, style: Style) -> Iterator[str]:
     yield style.paint(printable(section.title), "bold")
     info = [entry for entry in section.entries if entry.sample.severity == "info" and entry.sample.state == "new"]
-    hidden = [] if style.verbose or len(info) <= _MOST_INFO + 1 else info[_MOST_INFO:]
+    hidden = set() if style.verbose or len(info) <= _MOST_INFO + 1 else set(map(id, info[_MOST_INFO:]))
     for entry in section.entries:
-        if not any(entry is other for other in hidden):
+        if id(entry) not in hidden:
             yield from _entry(entry, style)
     if hidden:
         yield style.paint(f"{_INDENT}and {len(hidden)} more of severity info, which --verbose lists", "dim")
@@ -52,9 +65,8 @@ def _section(section: Section, style: Style) -> Iterator[str]:
 def _entry(entry: Entry, style: Style) -> Iterator[str]:
     sample = entry.sample
     is_new = sample.state == "new"
-    label = sample.severity if is_new else sample.state
     color = _SEVERITY_COLORS[sample.severity] if is_new else "green" if sample.state == "fixed" else "dim"
-    yield style.hanging(f"  {label:<8} ", f"{entry.message} [{sample.rule}]", color)
+    yield style.hanging(f"  {entry.label:<8} ", f"{entry.message} [{sample.rule}]", color)
     if sample.waiver:
         yield style.hanging(f"{_INDENT}because: ", sample.waiver, "dim")
     most = None if style.verbose else 0 if sample.severity == "info" else _MOST_RELATED

@@ -6,13 +6,11 @@ from textwrap import wrap
 
 from msgspec.structs import replace
 
-from xcheck.catalog.schema import PROPERTIES, Worse
-from xcheck.inventory import Line, Table, native_answers, tables
+from xcheck.inventory import Line, Table, alike, is_identity, native_answers, tables, twins_title, without_devices
 from xcheck.machine import Machine
 from xcheck.reports.style import Style, printable
 from xcheck.reports.summary import scope_line
 from xcheck.result import Result
-from xcheck.rules.driver import driver_name
 
 _DEFAULT_WIDTH = 120
 
@@ -22,39 +20,16 @@ def device_lines(result: Result, style: Style) -> Iterator[str]:
         return
     machine = Machine(result.snapshot)
     yield style.hanging("", scope_line(result))
-    for twins in _alike(list(tables(machine)), style):
+    for twins in [[table] for table in tables(machine)] if style.verbose else alike(tables(machine)):
         yield ""
         yield from _table(twins, style)
-    idle = [
-        f"{driver_name(one)} lists no platform."
-        for one in result.snapshot.drivers
-        if not (one.platforms or one.start_failure)
-    ]
-    idle += [f"The {one.backend} platform {one.name} has no device." for one in machine.platforms if not one.devices]
-    idle += [f"{name} is absent: {why.reason}." for name, why in result.snapshot.environment.absent.items()]
+    idle = without_devices(machine)
     yield from [""] * bool(idle) + [style.hanging("", line) for line in idle]
-
-
-def _alike(found: Sequence[Table], style: Style) -> list[list[Table]]:
-    """Devices that differ only in their identity are shown once."""
-    groups: dict[object, list[Table]] = {}
-    for n, table in enumerate(found):
-        key = (
-            tuple(view.platform.id for view in table.views),
-            *(one for one in table.lines if not _is_identity(one)),
-        )
-        groups.setdefault(n if style.verbose else key, []).append(table)
-    return list(groups.values())
-
-
-def _is_identity(line: Line) -> bool:
-    return PROPERTIES[line.property].worse is Worse.IDENTITY and not line.conflict
 
 
 def _table(twins: Sequence[Table], style: Style) -> Iterator[str]:
     table = twins[0]
-    title = f"{len(twins)} x " * (len(twins) > 1) + table.views[0].name
-    yield style.paint(printable(title), "bold") + " (paired only by name or position)" * table.guessed
+    yield style.paint(printable(twins_title(twins)), "bold") + " (paired only by name or position)" * table.guessed
     label_width = max((len(line.property) for line in table.lines), default=0)
 
     def plain(label: str, text: str) -> str:
@@ -63,9 +38,9 @@ def _table(twins: Sequence[Table], style: Style) -> Iterator[str]:
         )
 
     for n, line in enumerate(table.lines):
-        if _is_identity(line):
+        if is_identity(line):
             yield plain(line.property, ", ".join(next(filter(None, twin.lines[n].cells)) for twin in twins))
-    lines = [line for line in table.lines if not _is_identity(line)]
+    lines = [line for line in table.lines if not is_identity(line)]
     shared = [line for line in lines if sum(map(bool, line.cells)) > 1]
     if shared:
         yield from _side_by_side(shared, [view.backend for view in table.views], label_width, style)
