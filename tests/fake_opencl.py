@@ -61,7 +61,7 @@ class FakeOpenCL:
             self._values[target].pop(row.id, None)
             if value is not None:
                 kind = "strings" if row.type.name == "const char*[]" and isinstance(value, list) else "bytes"
-                self._values[target][row.id] = kind, _encode(row.type, value)
+                self._values[target][row.id] = kind, encode(row.type, value)
         return self._write()
 
     def fault(self, query, fault, argument=0, *, device=None):
@@ -91,14 +91,15 @@ class FakeOpenCL:
                     *(f"{one} 1.0.0" for one in add),
                 ]
                 kept = [one for one in listed if one.split()[0] not in drop]
-                values[versioned.id] = "bytes", _encode(versioned.type, kept)
-                values[plain.id] = "bytes", _encode(plain.type, [one.split()[0] for one in kept])
+                values[versioned.id] = "bytes", encode(versioned.type, kept)
+                values[plain.id] = "bytes", encode(plain.type, [one.split()[0] for one in kept])
         return self._write()
 
     def mend(self):
         """Takes away every fault, the H100's own among them."""
         self._faults, self._start = {}, ("none", 0)
-        self.set("CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES", 0)
+        self.set("CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES", 0).set("CL_DEVICE_MAX_WRITE_IMAGE_ARGS", 64)
+        self.extensions(drop=["cl_khr_gl_event"])  # it builds on cl_khr_gl_sharing
         for scope in ("PLATFORM", "DEVICE"):
             self.set(f"CL_{scope}_SEMAPHORE_TYPES_KHR", ["CL_SEMAPHORE_TYPE_BINARY_KHR"])
         return self.set("CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR", None)
@@ -168,18 +169,18 @@ def _device(number):
     return values | {rows[name].id: value for name, value in own.items()}
 
 
-def _encode(kind, value):
+def encode(kind, value):
     if isinstance(value, bytes):
         return value
     if isinstance(kind, Text) or kind.name == "const char*":
         text = value if isinstance(value, str) else (kind.separator or " ").join(value)
         return text.encode() + b"\0"
     if isinstance(kind, Array):
-        return b"".join(_encode(kind.element, member) for member in value)
+        return b"".join(encode(kind.element, member) for member in value)
     if isinstance(value, int):
         return value.to_bytes(kind.size, "little", signed=value < 0)
     if isinstance(kind, Flags):
-        return _encode(kind, sum(map(kind.number, value)))
+        return encode(kind, sum(map(kind.number, value)))
     if kind.name == "cl_name_version":
         name, version = value.rsplit(" ", 1)
         return _packed_version(version) + name.encode().ljust(64, b"\0")
@@ -189,7 +190,7 @@ def _encode(kind, value):
         return bytes.fromhex(value.replace("-", ""))
     if kind.name == "cl_device_pci_bus_info_khr":
         return struct.pack("4I", *(int(part, 16) for part in value.replace(".", ":").split(":")))
-    return _encode(kind, kind.number(value))
+    return encode(kind, kind.number(value))
 
 
 def _packed_version(text):

@@ -9,7 +9,7 @@ from xcheck.plugin import Row, Session, Target, Worse
 from xcheck_opencl.bad_arguments import try_bad_arguments
 from xcheck_opencl.catalog import CATALOG, FUNCTIONS
 from xcheck_opencl.icd import API, Function, Library, PlatformCalls
-from xcheck_opencl.objects.binding import import_pyopencl
+from xcheck_opencl.objects.binding import Binding
 
 # If the rest is cut short, these still say which device it was, and what it owed.
 _FIRST = ("NAME", "VERSION", "EXTENSIONS", "VENDOR", "TYPE", "UUID", "PCI_BUS_INFO_KHR")
@@ -27,14 +27,16 @@ class Probed(Struct, frozen=True):
 
 
 def probe(session: Session) -> None:
-    everything = [one for platform in Library(session).platforms() for one in _declare(session, platform)]
+    library = Library(session)
+    binding = Binding() if session.reaches("objects") else None
+    everything = [one for platform in library.platforms() for one in _declare(session, platform)]
     for probed in everything:
         _ask_all(probed)
     # Bad arguments come last, as they may leave a driver in a state that no program would see.
     for probed in everything:
         try_bad_arguments(probed.target, probed.scope, probed.get_info, probed.handle, _rows(probed.scope))
-    if session.reaches("objects") and (devices := [one for one in everything if one.scope == "device"]):
-        _go_deeper(session, devices)
+    if binding and (devices := [one for one in everything if one.scope == "device"]):
+        _go_deeper(session, binding, devices)
 
 
 def _declare(session: Session, calls: PlatformCalls) -> list[Probed]:
@@ -62,11 +64,10 @@ def _ask_all(probed: Probed) -> None:
         target.ask(replace(row, worse=Worse.VOLATILE) if is_garbage else row, API, call)
 
 
-def _go_deeper(session: Session, devices: list[Probed]) -> None:
-    if failure := import_pyopencl(session.runtime.library or ""):
+def _go_deeper(session: Session, binding: Binding, devices: list[Probed]) -> None:
+    if obstacle := binding.obstacle(session.runtime):
         for probed in devices:
-            reason = f"pyopencl can't be imported ({failure}). Reinstall it, or use --depth device"
-            probed.target.skip("objects", reason, blocked=True)
+            probed.target.skip("objects", obstacle, blocked=True)
         return
 
     from xcheck_opencl.objects.device import Device

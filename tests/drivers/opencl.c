@@ -142,7 +142,14 @@ static const struct { int slot; const char *name; void *address; } functions[] =
 };
 #define FUNCTION_COUNT (sizeof functions / sizeof *functions)
 
+static int set_dispatch_data(struct object *owner, void *data) {
+    platform.dispatch_data = data;
+    for (int n = 0; n < device_count; n++) devices[n].dispatch_data = data;
+    return 0;
+}
+
 static void *function_for_platform(struct object *owner, const char *name) {
+    if (is(style, "icd2") && is(name, "clIcdSetPlatformDispatchDataKHR")) return set_dispatch_data;
     if (is(style, "icd2") && is(name, "clIcdGetFunctionAddressForPlatformKHR")) return function_for_platform;
     for (size_t n = 0; n < FUNCTION_COUNT; n++)
         if (is(name, functions[n].name)) return functions[n].address;

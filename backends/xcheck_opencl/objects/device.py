@@ -1,6 +1,5 @@
 """One device as pyopencl sees it: what it claims, how to get a context and a program, and what its errors mean."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,16 +9,13 @@ from pyopencl._cl import _Program as Program
 from xcheck.plugin import Busy, DriverError, Target, Value, host_memory_available
 from xcheck_opencl.claims import Release, release
 from xcheck_opencl.icd import PlatformCalls
+from xcheck_opencl.objects.binding import ROOM_FOR_OBJECTS
+from xcheck_opencl.objects.logs import scrubbed
 from xcheck_opencl.tables import error_name
 
 OUT_OF_MEMORY = ("CL_MEM_OBJECT_ALLOCATION_FAILURE", "CL_OUT_OF_RESOURCES", "CL_OUT_OF_HOST_MEMORY")
 # In exclusive mode NVIDIA's driver calls the device invalid. -9999 is its code for what OpenCL has no name for.
 _TAKEN = ("CL_DEVICE_NOT_AVAILABLE", "CL_INVALID_DEVICE", "-9999")
-_ROOM_FOR_A_CONTEXT = 256 << 20
-_LONGEST_LOG = 2000
-_FILE = re.compile(r"(?<![\w/])/[^\s:'\"]*/(?=[^\s/])")
-_TEMPORARY_NAME = re.compile(r"(?<![\w-])[\w-]{1,80}\.(?=(?:cl|bc|ll|o|so|i|spv|tmp)\b)")
-_ADDRESS = re.compile(r"\b0x[0-9a-f]{8,16}\b")
 
 
 class Device:
@@ -51,7 +47,7 @@ class Device:
                     f"it gives {code}, as a GPU does that another process holds in exclusive mode or has filled. "
                     "Run again when it is idle, or use --depth device"
                 ) from None
-            if code in OUT_OF_MEMORY and host_memory_available() < _ROOM_FOR_A_CONTEXT:
+            if code in OUT_OF_MEMORY and host_memory_available() < ROOM_FOR_OBJECTS:
                 raise Busy(f"it gives {code}, and this job has no memory left. Give it more") from None
             raise
 
@@ -70,12 +66,6 @@ class Device:
             return scrubbed(str(program.get_build_info(self.native, cl.program_build_info.LOG))) or None
         except (cl.Error, UnicodeError):
             return None
-
-
-def scrubbed(log: str) -> str:
-    """A build log without the folders, temporary names and addresses that differ with each build."""
-    log = _TEMPORARY_NAME.sub("source.", _FILE.sub("", log[: 10 * _LONGEST_LOG]))
-    return _ADDRESS.sub("ADDRESS", log).strip()[:_LONGEST_LOG]
 
 
 @contextmanager
