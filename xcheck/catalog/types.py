@@ -53,6 +53,10 @@ class Int(ValueType):
     def from_number(self, number: int) -> Value:
         return number
 
+    def accepts(self, value: Value) -> bool:
+        # No driver's integer is wider, and arithmetic on a much wider one overflows.
+        return isinstance(value, self.plain) and not (isinstance(value, int | float) and abs(value) > 2**64)
+
 
 class Bool(Int):
     """True or False. Any other number stays a number, for a rule to find."""
