@@ -10,7 +10,18 @@ from functools import partial
 from msgspec.structs import replace
 
 from xcheck.plugin import Fault, Subject
-from xcheck_opencl.rules import allowed, capabilities, features, limits, lists, minimums, platforms, reference, versions
+from xcheck_opencl.rules import (
+    agreement,
+    allowed,
+    capabilities,
+    image_formats,
+    limits,
+    lists,
+    minimums,
+    platforms,
+    reference,
+    versions,
+)
 from xcheck_opencl.rules.evidence import Evidence
 
 _FOR_BOTH = (
@@ -29,6 +40,7 @@ _FOR_DEVICES = (
     allowed.choices,
     allowed.known_bits,
     allowed.root_device,
+    allowed.program_hooks,
     allowed.vendor_id,
     allowed.powers_of_two,
     allowed.macro_versions,
@@ -38,13 +50,15 @@ _FOR_DEVICES = (
     capabilities.compiler,
     capabilities.extensions,
     capabilities.flags,
-    features.agreement,
-    features.implications,
-    features.dependencies,
+    agreement.flag_hierarchies,
+    agreement.optional_features,
+    agreement.implications,
+    agreement.dependencies,
     capabilities.floating_point,
     capabilities.feature_flags,
     capabilities.intermediate_languages,
     versions.language_features,
+    image_formats.minimum_lists,
     minimums.fixed,
     minimums.work_item_sizes,
     limits.plausibility,
@@ -54,7 +68,7 @@ _FOR_DEVICES = (
     limits.reach,
     platforms.device_against_platform,
 )
-_FOR_PLATFORMS = (*_FOR_BOTH, features.implications, platforms.host_timer)
+_FOR_PLATFORMS = (*_FOR_BOTH, agreement.flag_hierarchies, platforms.host_timer)
 
 
 def _judged(subject: Subject) -> Evidence:

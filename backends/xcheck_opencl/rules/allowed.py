@@ -1,9 +1,9 @@
 """Answers that may take only certain values."""
 
 from xcheck.plugin import listing
-from xcheck_opencl.rules.evidence import MACROS, Claim, Evidence, nonzero
+from xcheck_opencl.rules.evidence import MACROS, PROGRAM_HOOKS, Claim, Evidence, nonzero
 from xcheck_opencl.rules.features import STANDARD_MACROS
-from xcheck_opencl.rules.reference import DEVICE_TYPE, VALUE
+from xcheck_opencl.rules.reference import DEVICE_TYPE, OPTIONAL_FEATURE, OPTIONAL_FEATURES, VALUE
 from xcheck_opencl.tables import QUERIES
 
 _TYPES = frozenset(f"CL_DEVICE_TYPE_{kind}" for kind in ("CPU", "GPU", "ACCELERATOR", "CUSTOM"))
@@ -73,6 +73,13 @@ def root_device(it: Evidence) -> None:
     for query, expected, objection in _OF_A_ROOT_DEVICE:
         if it.values.get(query, expected) != expected:
             it.blame(VALUE, query, f"a root device {objection}", expected)
+
+
+def program_hooks(it: Evidence) -> None:
+    for query in PROGRAM_HOOKS:
+        if it.since((3, 0)) and it.values.get(query):
+            objection = "OpenCL 3.0 withdrew initialization and clean-up kernels"
+            it.blame(OPTIONAL_FEATURE, query, objection, False, section=OPTIONAL_FEATURES)
 
 
 def vendor_id(it: Evidence) -> None:

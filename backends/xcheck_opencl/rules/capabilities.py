@@ -120,7 +120,11 @@ def intermediate_languages(it: Evidence) -> None:
 
 def _require(it: Evidence, claims: list[Claim], requirer: str, section: str = DEVICE_TABLE) -> None:
     for claim in claims:
-        if it.holds(claim) is False:
+        if it.holds(claim) is not False:
+            continue
+        if claim.member and it.exact(claim.query) == []:  # one fault, however many members are owed
+            it.blame(CAPABILITY, claim.query, f"{requirer} requires {claim.member}", claim.member, section=section)
+        else:
             it.blame(CAPABILITY, claim, f"{requirer} requires it", claim.member or True, section=section)
 
 

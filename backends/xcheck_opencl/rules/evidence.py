@@ -18,6 +18,22 @@ Severity = Literal["info", "warning", "error"]
 
 EXTENSIONS = "CL_DEVICE_EXTENSIONS"
 MACROS = "CL_DEVICE_OPENCL_C_FEATURES"
+KERNEL_GROUP_SIZE = "kernel:CL_KERNEL_WORK_GROUP_SIZE"
+KERNEL_MULTIPLE = "kernel:CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE"
+PROGRAM_VARIABLES = "program:CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE"
+PROGRAM_HOOKS = tuple(f"program:CL_PROGRAM_SCOPE_GLOBAL_{kind}_PRESENT" for kind in ("CTORS", "DTORS"))
+
+_FORMATS = ":clGetSupportedImageFormats"
+_FORMAT_LISTS = ("read_only_image2d", "write_only_image2d", "kernel_read_and_write_image2d", "write_only_image3d")
+# Those answers of objects that bear on the device's are evidence too.
+_KEYS = {
+    *QUERIES,
+    KERNEL_GROUP_SIZE,
+    KERNEL_MULTIPLE,
+    PROGRAM_VARIABLES,
+    *PROGRAM_HOOKS,
+    *(on + _FORMATS for on in _FORMAT_LISTS),
+}
 
 # Every floating-point config has one of these, so a dump that shows both as absent shows an empty config.
 _ROUNDING_MODES = {"CL_FP_ROUND_TO_NEAREST", "CL_FP_ROUND_TO_ZERO"}
@@ -40,6 +56,10 @@ def extension(name: str) -> Claim:
 
 def macro(name: str) -> Claim:
     return Claim(MACROS, f"__opencl_c_{name}")
+
+
+def image_formats(kind: str, member: str | None = None) -> Claim:
+    return Claim(kind + _FORMATS, member)
 
 
 def dotted(version: Release) -> str:
@@ -107,7 +127,9 @@ class Evidence:
     def says(self, claim: Claim) -> str:
         """What the answer has to say on a claim, for a message."""
         if claim.member is None:
-            value = self.subject.value(claim.query)
+            value = self._actual(claim)
+            if value and claim.query.endswith(_FORMATS):
+                return f"{claim.query} {value}"
             text = f'"{value}"' if isinstance(value, str) else "empty" if value == [] else human(value)
             return f"{claim.query} is {str(value).lower() if isinstance(value, bool) else text}"
         return f"{claim.query} {self._actual(claim)}"
@@ -153,7 +175,8 @@ class Evidence:
 
     def _actual(self, claim: Claim) -> Value:
         if claim.member is None:
-            return self.subject.value(claim.query)
+            value = self.subject.value(claim.query)
+            return "lists formats" if value and claim.query.endswith(_FORMATS) else value
         return f"{'lists' if self.holds(claim) else 'lacks'} {claim.member}"
 
 
@@ -167,7 +190,7 @@ def _owed_values(subject: Subject) -> dict[str, Value]:
         key: answer.value
         for key, answer in subject.answers.items()
         if answer.value is not None
-        and (key in core or (key in QUERIES and subject.standing(key) in owed))
+        and (key in core or (key in _KEYS and subject.standing(key) in owed))
         and ((answer.raw is None and answer.written is None) or _survives_its_size(answer))
     }
 

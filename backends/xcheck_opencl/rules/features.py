@@ -1,19 +1,17 @@
-"""Optional features. Several answers tell whether a device has each, and they must agree."""
+"""The optional features, with the answers that tell whether a device has each."""
 
 from msgspec import Struct
 
-from xcheck.plugin import listing
 from xcheck_opencl.claims import Release
-from xcheck_opencl.rules.evidence import EXTENSIONS, MACROS, Claim, Evidence, Severity, extension, macro, nonzero
-from xcheck_opencl.rules.reference import (
-    CAPABILITY,
-    DEPENDENCY,
-    DEVICE_TABLE,
-    FEATURE,
-    OPTIONAL_FEATURE,
-    OPTIONAL_FEATURES,
+from xcheck_opencl.rules.evidence import (
+    PROGRAM_VARIABLES,
+    Claim,
+    Severity,
+    extension,
+    image_formats,
+    macro,
+    nonzero,
 )
-from xcheck_opencl.tables import DEPENDENCIES
 
 IMAGES = "images"
 READ_WRITE_IMAGES = "read-write images"
@@ -30,6 +28,7 @@ class Feature(Struct, frozen=True):
     signs: tuple[Claim, ...]  # each holds exactly if the device has it; the first one that is known decides
     limits: tuple[Claim, ...] = ()  # each is 0 without it; with it, the minimums apply
     hints: tuple[Claim, ...] = ()  # each is 0 without it; with it, only the conformance suite wants more
+    formats: Claim | None = None  # a further sign from OpenCL 3.0 on
     required_by: tuple[Release, ...] = ()  # 3.1 stands for the later versions too
     needs_images: bool = False
     severity: Severity | None = None
@@ -48,14 +47,14 @@ def _widths(kind: str) -> tuple[Claim, ...]:
 
 
 _VERSION_2 = ((2, 0), (2, 1), (2, 2))
-_IMAGE_SUPPORT, _GENERIC = _each("IMAGE_SUPPORT", "GENERIC_ADDRESS_SPACE_SUPPORT")
+IMAGE_SUPPORT, _GENERIC = _each("IMAGE_SUPPORT", "GENERIC_ADDRESS_SPACE_SUPPORT")
 _SUB_GROUPS, _VARIABLES, _PIPES = _each("MAX_NUM_SUB_GROUPS", "MAX_GLOBAL_VARIABLE_SIZE", "PIPE_SUPPORT")
 _QUEUES = _flag("DEVICE_ENQUEUE_CAPABILITIES", "QUEUE_SUPPORTED")
 
-_FEATURES = (
+FEATURES = (
     Feature(
         IMAGES,
-        (_IMAGE_SUPPORT, macro("images")),
+        (IMAGE_SUPPORT, macro("images")),
         _each(
             *("MAX_READ_IMAGE_ARGS", "MAX_WRITE_IMAGE_ARGS", "IMAGE2D_MAX_WIDTH", "IMAGE2D_MAX_HEIGHT", "MAX_SAMPLERS"),
             *("IMAGE3D_MAX_WIDTH", "IMAGE3D_MAX_HEIGHT", "IMAGE3D_MAX_DEPTH"),
@@ -65,6 +64,7 @@ _FEATURES = (
     Feature(
         READ_WRITE_IMAGES,
         (nonzero("MAX_READ_WRITE_IMAGE_ARGS"), macro("read_write_images")),
+        formats=image_formats("kernel_read_and_write_image2d"),
         required_by=_VERSION_2,
         needs_images=True,
     ),
@@ -74,8 +74,18 @@ _FEATURES = (
         _each("IMAGE_PITCH_ALIGNMENT", "IMAGE_BASE_ADDRESS_ALIGNMENT"),
         needs_images=True,
     ),
-    Feature("3D image writes", (extension("cl_khr_3d_image_writes"), macro("3d_image_writes")), needs_images=True),
-    Feature("depth images", (extension("cl_khr_depth_images"),), needs_images=True),
+    Feature(
+        "3D image writes",
+        (extension("cl_khr_3d_image_writes"), macro("3d_image_writes")),
+        formats=image_formats("write_only_image3d"),
+        needs_images=True,
+    ),
+    Feature(
+        "depth images",
+        (extension("cl_khr_depth_images"),),
+        formats=image_formats("write_only_image2d", "CL_DEPTH/CL_FLOAT"),
+        needs_images=True,
+    ),
     Feature(
         PIPES,
         (_PIPES, macro("pipes")),
@@ -135,19 +145,24 @@ _FEATURES = (
         severity="warning",
     ),
 )
-STANDARD_MACROS = {macro("int64").member, *(sign.member for one in _FEATURES for sign in one.signs)}
+STANDARD_MACROS = {macro("int64").member, *(sign.member for one in FEATURES for sign in one.signs)}
 
 _PROGRESS = nonzero("SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS")
 _PLATFORM_BUFFERS = "CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR"
-_IMPLICATIONS = (
-    (_flag("DEVICE_ENQUEUE_CAPABILITIES", "QUEUE_REPLACEABLE_DEFAULT"), _QUEUES),
+IMPLICATIONS = (
     (_QUEUES, _GENERIC),
     (_QUEUES, _VARIABLES),
     (_PIPES, _GENERIC),
     (nonzero("GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE"), _VARIABLES),
+    (Claim(PROGRAM_VARIABLES), _VARIABLES),
     (extension("cl_khr_subgroups"), _SUB_GROUPS),
     (_PROGRESS, _SUB_GROUPS),
     (extension("cl_khr_subgroups"), _PROGRESS),
+)
+"""Whoever makes the first claim must make the second."""
+
+HIERARCHIES = (
+    (_flag("DEVICE_ENQUEUE_CAPABILITIES", "QUEUE_REPLACEABLE_DEFAULT"), _QUEUES),
     *(
         (_flag(query, f"ATOMIC_{stronger}"), _flag(query, f"ATOMIC_{weaker}"))
         for query in ("ATOMIC_MEMORY_CAPABILITIES", "ATOMIC_FENCE_CAPABILITIES")
@@ -158,76 +173,4 @@ _IMPLICATIONS = (
         Claim(_PLATFORM_BUFFERS, "CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR"),
     ),
 )
-
-
-def agreement(it: Evidence) -> None:
-    if not it.holds(nonzero("COMPILER_AVAILABLE")):
-        it.dismiss(Claim(MACROS))  # without a compiler the list may be empty
-    for feature in _FEATURES:
-        signs = feature.signs
-        if feature.needs_images and not it.features.get(IMAGES):
-            # Before 3.0, what a device without images says about them is undefined.
-            if IMAGES not in it.features or not it.since((3, 0)):
-                continue
-            signs = (_IMAGE_SUPPORT, *signs)
-        claims = signs + feature.hints + (feature.limits if it.must_conform else ())
-        if votes := {claim: vote for claim in claims if (vote := it.holds(claim)) is not None}:
-            _settle(it, feature, votes)
-
-
-def implications(it: Evidence) -> None:
-    for claim, needed in _IMPLICATIONS:
-        if it.holds(claim) and it.holds(needed) is False:
-            it.blame(CAPABILITY, needed, f"{it.says(claim)}, which requires it", needed.member or "support")
-
-
-def dependencies(it: Evidence) -> None:
-    for name in it.values.get(EXTENSIONS, ()):
-        for needed in DEPENDENCIES.get(name, ()):
-            if it.holds(extension(name)) and it.holds(extension(needed)) is False:
-                it.blame(DEPENDENCY, extension(needed), f"lists {name}, which builds on it", needed)
-
-
-def _settle(it: Evidence, feature: Feature, votes: dict[Claim, bool]) -> None:
-    """Decides whether the device has the feature, and blames the answers that say otherwise."""
-    decider, has_it = next(iter(votes.items()))
-    if feature.required_by and it.must_conform and min(it.version or (), (3, 1)) in feature.required_by:
-        # Answers that say so are no fault, and can't be outvoted either.
-        decider, has_it = max(votes.items(), key=lambda vote: vote[1])
-        if not has_it:
-            it.blame(CAPABILITY, decider, f"{it.edition} requires {feature.name}", feature.name)
-            return
-    if not has_it and not it.since((3, 0)):
-        votes = {claim: vote for claim, vote in votes.items() if claim not in feature.limits}
-    dissent = [claim for claim, vote in votes.items() if vote != has_it]
-    if 2 * len(dissent) > len(votes):
-        _blame_once(it, feature, decider, dissent)
-        return
-    if decider in feature.signs or decider is _IMAGE_SUPPORT or has_it:
-        it.features[feature.name] = has_it
-    for claim in dissent:
-        if not (has_it and claim in feature.limits):
-            _blame(it, feature, claim, claim, [decider])
-
-
-def _blame_once(it: Evidence, feature: Feature, decider: Claim, dissent: list[Claim]) -> None:
-    """Most answers contradict the deciding one, so there is one fault and no telling which side has it."""
-    # The extensions are one query for many features, so another answer says more about the fault.
-    blamed, *others = [*dissent, decider] if decider.query == EXTENSIONS else [decider, *dissent]
-    _blame(it, feature, blamed, dissent[0], [decider] if blamed is not decider else dissent)
-    for claim in others:
-        it.dismiss(claim)
-
-
-def _blame(it: Evidence, feature: Feature, blamed: Claim, dissenter: Claim, against: list[Claim]) -> None:
-    """The dissenting answer decides the rule: the spec says which answers must be 0 without the feature."""
-    said = listing(map(it.says, against), most=2)
-    has_it = it.holds(against[0])
-    objection = f"{said}, which means that the device {'has' if has_it else 'lacks'} {feature.name}"
-    expected = feature.name if has_it else f"no {feature.name}"
-    if dissenter in feature.limits:
-        section = DEVICE_TABLE if feature.name == IMAGES else OPTIONAL_FEATURES
-        it.blame(OPTIONAL_FEATURE, blamed, objection, expected, section=section)
-    else:
-        is_legal = dissenter in feature.hints and not it.holds(dissenter)
-        it.blame(FEATURE, blamed, objection, expected, severity="warning" if is_legal else feature.severity)
+"""The same, for two flags of one answer."""

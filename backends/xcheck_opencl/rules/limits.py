@@ -2,7 +2,7 @@
 
 from math import prod
 
-from xcheck_opencl.rules.evidence import Claim, Evidence, Severity
+from xcheck_opencl.rules.evidence import KERNEL_GROUP_SIZE, KERNEL_MULTIPLE, Claim, Evidence, Severity
 from xcheck_opencl.rules.reference import IMPLAUSIBLE, LIMITS, ZERO
 
 _GROUP_SIZE = "CL_DEVICE_MAX_WORK_GROUP_SIZE"
@@ -24,6 +24,8 @@ _AT_MOST: tuple[tuple[str, str, Severity], ...] = (
     (_ALLOCATION, _MEMORY, "error"),
     ("CL_DEVICE_PARTITION_MAX_SUB_DEVICES", "CL_DEVICE_MAX_COMPUTE_UNITS", "error"),
     ("CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE", "CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE", "error"),
+    (KERNEL_GROUP_SIZE, _GROUP_SIZE, "error"),
+    (KERNEL_MULTIPLE, KERNEL_GROUP_SIZE, "warning"),
     ("CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE", _MEMORY, "warning"),
     ("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE", _MEMORY, "warning"),
     ("CL_DEVICE_LOCAL_MEM_SIZE", _MEMORY, "warning"),
@@ -44,6 +46,8 @@ _PLAUSIBLE = {
     "CL_DEVICE_LOCAL_MEM_SIZE": (0, 2**36),
     "CL_DEVICE_PROFILING_TIMER_RESOLUTION": (1, 10**9),
     "CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE": (1, 2**16),
+    KERNEL_MULTIPLE: (1, 2**16),
+    KERNEL_GROUP_SIZE: (1, 2**32),
     "CL_DEVICE_WARP_SIZE_NV": (1, 1024),
     **{query: (0 if query.endswith(("LONG", "HALF", "DOUBLE")) else 1, 1024) for query in _WIDTHS},
 }

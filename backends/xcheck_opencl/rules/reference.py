@@ -7,11 +7,12 @@ DEVICE_TABLE = "Querying Devices"
 REQUIRED_EXTENSIONS = "Required OpenCL Extensions"
 EMBEDDED_PROFILE = "OpenCL Embedded Profile"
 OPTIONAL_FEATURES = "OpenCL 3.0 Backwards Compatibility"
+IMAGE_FORMATS = "Minimum List of Supported Image Formats"
 MIXED_VERSIONS = "Mixed Version Support"
 
 
 def _source(*sections: str) -> str:
-    return "OpenCL API specification, " + " and ".join(f'"{section}"' for section in sections)
+    return "OpenCL API specification, " + ", ".join(f'"{section}"' for section in sections)
 
 
 def _report(meanwhile: str) -> str:
@@ -53,10 +54,10 @@ MINIMUM = Rule(
 CAPABILITY = Rule(
     "spec.capability",
     "error",
-    "A flag, extension, language version or feature is missing, although the device's version and profile, or "
-    "something else that it claims, requires it.",
+    "A flag, extension, language version, image format or feature is missing, although the device's version and "
+    "profile, or something else that it claims, requires it.",
     _report("have programs test for it and not infer it from the version"),
-    _source(DEVICE_TABLE, REQUIRED_EXTENSIONS, EMBEDDED_PROFILE),
+    _source(DEVICE_TABLE, REQUIRED_EXTENSIONS, IMAGE_FORMATS, EMBEDDED_PROFILE),
 )
 OPTIONAL_FEATURE = Rule(
     "spec.optional_feature",

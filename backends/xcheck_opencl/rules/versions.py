@@ -120,6 +120,8 @@ def _owed_languages(it: Evidence) -> list[Release]:
 
 
 def _required_languages(it: Evidence) -> None:
+    if it.exact(_C_VERSIONS) == []:
+        it.blame(CAPABILITY, _C_VERSIONS, "the device has a compiler", "versions of OpenCL C")
     for version in _owed_languages(it):
         if _lacks_language(it, version):
             name = f"OpenCL C {dotted(version)}"
