@@ -23,6 +23,12 @@ _REPAIR = "Repair the driver that doesn't start"
 
 
 def compare(old: Snapshot, new: Snapshot, config: Config, *, visible_only: bool = False) -> Comparison:
+    return compare_machines(Machine(old), Machine(new), config, visible_only=visible_only)
+
+
+def compare_machines(before: Machine, after: Machine, config: Config, *, visible_only: bool = False) -> Comparison:
+    """A machine remembers what was worked out about it, which pays where it is compared many times."""
+    old, new = before.snapshot, after.snapshot
     if old.replayed != new.replayed:
         replay, real = ("baseline", "run") if old.replayed else ("run", "baseline")
         raise XcheckError(
@@ -32,8 +38,8 @@ def compare(old: Snapshot, new: Snapshot, config: Config, *, visible_only: bool 
     for side, snapshot in (("baseline", old), ("new file", new)):
         if runs := several_runs(snapshot):
             raise XcheckError(f"The {side} holds {runs}, and which is meant is unclear. Keep one run to a file.")
-    new = given_to_the_job(new) if visible_only else new
-    return Comparison(Machine(old), Machine(new), visible_only=visible_only, tolerances=config.tolerance)
+    after = Machine(given_to_the_job(new)) if visible_only else after
+    return Comparison(before, after, visible_only=visible_only, tolerances=config.tolerance)
 
 
 def judge(
