@@ -82,15 +82,16 @@ def all_differ(twins: Twins, number: int) -> bytes:
     return twins.with_own_limit(number)
 
 
-def timed(*command: str | Path) -> tuple[float, float, str]:
-    """Seconds, the peak of resident memory in MB, and the first line of the output."""
+def timed(*command: str | Path) -> tuple[float, float, float, str]:
+    """Seconds, CPU seconds, the peak of resident memory in MB, and the first line of the output."""
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
         process = subprocess.Popen([sys.executable, *command], stdout=output)
         _, process.returncode, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         output.seek(0)
-        return seconds, usage.ru_maxrss * 1024 / 1e6, output.readline().decode().strip()
+        cpu = usage.ru_utime + usage.ru_stime
+        return seconds, cpu, usage.ru_maxrss * 1024 / 1e6, output.readline().decode().strip()
 
 
 def measure(twins: Twins, make: Callable[[Twins, int], bytes], nodes: int, scratch: Path | None) -> Iterator[str]:
@@ -100,12 +101,12 @@ def measure(twins: Twins, make: Callable[[Twins, int], bytes], nodes: int, scrat
             name = f"gpu{number:05}"
             data = make(twins, number).replace(HOST, name.encode()).replace(UUID_START, b"%08x" % (number + 1))
             Path(folder, f"{name}.json").write_bytes(data)
-        seconds, memory, verdict = min(timed("-m", "xcheck", "fleet", folder) for _ in range(runs))
-        plain = min(timed("-c", JSON_LOOP, folder)[0] for _ in range(1 if nodes > 1000 else runs))
+        seconds, cpu, memory, verdict = min(timed("-m", "xcheck", "fleet", folder) for _ in range(runs))
+        plain, plain_cpu, *_ = min(timed("-c", JSON_LOOP, folder) for _ in range(1 if nodes > 1000 else runs))
     if not verdict.startswith(f"FAIL: {nodes:,} nodes in {groups:,} groups"):
         sys.exit(f"{make.__name__} should fail with {groups} groups, but gave: {verdict}")
     yield from (make.__name__, f"{nodes:,}", f"{groups:,}", f"{seconds:.2f}", f"{seconds / nodes * 1000:.2f}")
-    yield from (f"{memory:.0f}", f"{plain:.2f}", f"{plain / seconds:.2f}x")
+    yield from (f"{memory:.0f}", f"{plain:.2f}", f"{plain / seconds:.2f}x", f"{plain_cpu / cpu:.2f}x")
 
 
 def main() -> None:
@@ -117,7 +118,8 @@ def main() -> None:
     options = parser.parse_args()
     twins = Twins(options.recording)
     print(f"One node's file has {len(twins.sound):,} bytes.\n")
-    print("| Case | Nodes | Groups | xcheck, s | ms a node | Peak MB | json.load, s | Speed-up |\n" + "|---" * 8 + "|")
+    print("| Case | Nodes | Groups | xcheck, s | ms a node | Peak MB | json.load, s | Speed-up | In CPU time |")
+    print("|---" * 9 + "|")
     for make, sizes in ((few_outliers, options.nodes), (drifting, options.nodes), (all_differ, options.worst)):
         for nodes in sizes:
             print(f"| {' | '.join(measure(twins, make, nodes, options.scratch))} |", flush=True)

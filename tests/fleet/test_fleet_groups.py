@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import runtimes
 import xcheck
 from fleet import twins as t
 from fleet.twins import failures, groups, write
@@ -103,10 +104,10 @@ def test_the_majority_may_be_the_broken_side(edit, rule):
 
 
 def test_both_sides_of_an_exchange_are_named_once():
-    write("nodes", "a1 a2", t.without_extension("cl_khr_gl_event"))
+    write("nodes", "a1 a2", t.without_extension("cl_nv_pragma_unroll"))
     result = xcheck.fleet(write("nodes", "b1", t.without_extension("cl_nv_copy_opts")))
     said = {(one.rule, one.expected or one.actual, one.message.startswith("a[1-2]")) for one in result.findings}
-    assert said == {("baseline.lost", "cl_khr_gl_event", True), ("baseline.lost", "cl_nv_copy_opts", False)}
+    assert said == {("baseline.lost", "cl_nv_pragma_unroll", True), ("baseline.lost", "cl_nv_copy_opts", False)}
 
 
 @pytest.mark.parametrize(
@@ -178,6 +179,19 @@ def test_what_counts_as_the_same_hardware(many, odd, verdict, compared):
     result = xcheck.fleet(write("nodes", "n3", *odd))
     assert groups(result) == {"n[1-2]": "pass", "n3": verdict}
     assert (result.groups[1].against == "n[1-2]") == compared
+
+
+def test_real_drivers_as_a_fleet(monkeypatch):
+    def probe(name, driver):
+        xcheck.save(
+            xcheck.probe(backends=["opencl"], drivers={"opencl": runtimes.opencl(driver)}), f"nodes/{name}.json"
+        )
+
+    for name, driver in {"n1": "pocl", "n2": "pocl", "other": "oclgrind"}.items():
+        probe(name, driver)
+    monkeypatch.setenv("POCL_MAX_WORK_GROUP_SIZE", "256")
+    probe("n3", "pocl")
+    assert groups(xcheck.fleet("nodes")) == {"n[1-2]": "pass", "n3": "fail", "other": "pass"}
 
 
 def test_one_node_with_two_models_makes_no_outliers():

@@ -5,25 +5,22 @@ all that is kept of a file, and enough to say which files every rule would judge
 """
 
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from xcheck.catalog.schema import Worse
-from xcheck.catalog.table import scaled
 from xcheck.cluster.hardware import Hardware, driver_versions, hardware_of
 from xcheck.cluster.own_values import OwnValues
+from xcheck.cluster.relations import Relations, sameness
 from xcheck.commands.baselines import describe
 from xcheck.machine import Machine, Subject, library_stem
 from xcheck.snapshot.model import Answer, Depth, Driver, Snapshot, Value
-from xcheck.witnesses import physical_devices
 
 _EXACT_IN_A_FLOAT = 2**53
-_LARGEST_PERCENTAGE = 800  # specs tie one limit to a half or a quarter of another, and to nothing as small as an eighth
 _encode = json.Encoder(order="deterministic").encode
 
 
@@ -53,57 +50,47 @@ class Node(Struct, frozen=True, gc=False):
     circumstances: bytes  # the identities, the kernel and the tuning
 
 
-class _Formula(Struct, frozen=True):
-    """A value that rules read, as a function of a file's own values."""
-
-    compute: Callable[..., Value]
-    places: tuple[int, ...]
-
-
 class Form:
     def __init__(self, whole: Snapshot, selected: Snapshot, tolerances: Mapping[str, float]) -> None:
         """`selected` is what the options leave of the `whole` file."""
         machine = Machine(selected)
-        self.own = own = OwnValues(whole, tolerances)
+        self.own = own = OwnValues(machine if whole.drivers is selected.drivers else Machine(whole), tolerances)
         digests = {subject.id: self._digest(subject) for subject in machine.devices}
         digests |= {one.id: self._digest(one, sorted(digests[d.id] for d in one.devices)) for one in machine.platforms}
         subjects = sorted(machine.subjects(), key=lambda one: (digests[one.platform.id], digests[one.id]))
         self._amounts = [place for one in subjects for place in own.places(one).values() if place in own.tolerances]
-        self._identities = [formula for one in subjects for formula in self._formulas(one, str)]
-        self._measures = [
-            [formula for view in views for formula in self._formulas(view, int | float)]
-            for views in physical_devices(machine)
-        ]
+        self._relations = Relations(machine, own)
         self.shape = Shape(
-            digest=_hash(sorted(digests[one.id] for one in machine.platforms), sorted(map(_health, selected.drivers))),
-            hardware=hardware_of(machine),
+            digest=digest_of(
+                sorted(digests[one.id] for one in machine.platforms), sorted(map(_health, selected.drivers))
+            ),
+            hardware=_shared(hardware_of(machine)),
             devices=describe(machine),
             device_count=len(machine.devices),
-            versions=driver_versions(machine),
+            versions=_shared(driver_versions(machine)),
             backends=tuple(selected.backends),
             depth=selected.environment.depth,
             from_dump=selected.from_dump,
-            amounts=tuple((own.keys[place], own.tolerances[place]) for place in self._amounts),
+            amounts=_shared(tuple((own.keys[place], own.tolerances[place]) for place in self._amounts)),
         )
-        self._sameness = _sameness(_evaluate(self._identities, self.own.values))
-        self._setup = _hash(self.shape.digest, list(digests.values()), self._sameness, _setup(selected))
+        self._sameness = sameness(self._relations.identities(own.values))
+        self._setup = digest_of(self.shape.digest, list(digests.values()), self._sameness, _setup(selected))
 
     def node(self, name: str, paths: tuple[str, ...], values: Sequence[Value]) -> Node | None:
         """None if these values tie the devices together in another way than the form's own do."""
-        identities = _evaluate(self._identities, values)
-        if _sameness(identities) != self._sameness:
+        identities = self._relations.identities(values)
+        if sameness(identities) != self._sameness:
             return None
-        proportions = [_proportions(_evaluate(measures, values)) for measures in self._measures]
         return Node(
             name,
             paths,
             host=values[0],
             time=values[1],
             shape=self.shape,
-            kind=_hash(self._setup, proportions),
+            kind=digest_of(self._setup, self._relations.proportions(values)),
             amounts=tuple([values[place] for place in self._amounts]),
-            confinement=_hash(values[self.own.confinement]),
-            circumstances=_hash(identities, values[self.own.environment]),
+            confinement=digest_of(values[self.own.confinement]),
+            circumstances=digest_of(identities, values[self.own.environment]),
         )
 
     def _digest(self, subject: Subject, devices: Sequence[bytes] = ()) -> bytes:
@@ -112,42 +99,13 @@ class Form:
             key: _without_value(answer) if key in own else _as_any_tool_saves(answer)
             for key, answer in subject.answers.items()
         }
-        return _hash(subject.backend, subject.driver.origin, answers, subject.record.skipped, devices)
-
-    def _formulas(self, subject: Subject, kind: Any) -> Iterator[_Formula]:
-        """The subject's own values of this type, and the properties that are derived from its own values."""
-        places = self.own.places(subject)
-        formulas = [
-            _Formula(partial(scaled, subject.row(key)), (place,))
-            for key, place in places.items()
-            if kind is str or subject.catalog.worse(subject, subject.row(key)) is not Worse.IDENTITY
-        ]
-        for derived in subject.catalog.derived:
-            if all(query in places for query in derived.queries):
-                formulas.append(_Formula(derived.compute, tuple(places[query] for query in derived.queries)))
-        results = _evaluate(formulas, self.own.values)
-        return (formula for formula, result in zip(formulas, results, strict=True) if isinstance(result, kind))
+        return digest_of(subject.backend, subject.driver.origin, answers, subject.record.skipped, devices)
 
 
-def _evaluate(formulas: Sequence[_Formula], values: Sequence[Value]) -> list[Value]:
-    return [formula.compute(*[values[place] for place in formula.places]) for formula in formulas]
-
-
-def _sameness(identities: Sequence[str | None]) -> list[int]:
-    """Which identities are equal, and which are null: all that rules ask of them."""
-    labels: dict[str, int] = {}
-    return [labels.setdefault(one, len(labels)) if one and one.strip("0-:.") else -1 for one in identities]
-
-
-def _proportions(measures: Sequence[float | None]) -> list[int]:
-    """How one device's amounts stand to each other, in percent, and to the powers of two: what rules ask of them."""
-    numbers = [max(int(measure or 0), 0) for measure in measures]
-    distinct = list(dict.fromkeys(numbers))
-    return [
-        *map(distinct.index, numbers),
-        *(number.bit_length() for number in distinct),
-        *(min(100 * one // (other + 1), _LARGEST_PERCENTAGE) for one in distinct for other in distinct),
-    ]
+@lru_cache(maxsize=256)
+def _shared(value: Hashable) -> Any:
+    """An earlier equal object, if there is one. Where every node has its own shape, copies would fill the memory."""
+    return value
 
 
 def _without_value(answer: Answer) -> Answer:
@@ -179,7 +137,7 @@ def _health(driver: Driver) -> bytes:
     both = (driver.start_failure, driver.stray_failure)
     failures = [replace(one, detail=None) if one and one.code else one for one in both]
     which = library_stem(driver.library) if any(failures) else None
-    return _hash(driver.backend, which, failures, driver.cut_short, driver.registrations)
+    return digest_of(driver.backend, which, failures, driver.cut_short, driver.registrations)
 
 
 def _setup(snapshot: Snapshot) -> object:
@@ -188,5 +146,5 @@ def _setup(snapshot: Snapshot) -> object:
     return drivers, environment.depth, environment.absent, environment.injected, list(environment.confinement)
 
 
-def _hash(*parts: object) -> bytes:
+def digest_of(*parts: object) -> bytes:
     return blake2b(_encode(parts), digest_size=16).digest()

@@ -3,17 +3,18 @@
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 
-from msgspec import Struct, json
+from msgspec import Struct
 from msgspec.structs import replace
 
 from xcheck.cluster import amounts, references, verdicts
-from xcheck.cluster.form import Node
+from xcheck.cluster.form import Node, digest_of
 from xcheck.cluster.hardware import name_versions
 from xcheck.cluster.names import fold, grouped, natural
 from xcheck.cluster.reading import Reader
 from xcheck.cluster.verdicts import Judgement
 from xcheck.commands.options import Settings
 from xcheck.errors import XcheckError
+from xcheck.machine import Machine
 from xcheck.result import Group, Result
 from xcheck.rules.finding import SEVERITIES, Finding
 from xcheck.wording import count, shortened
@@ -32,8 +33,8 @@ class _Lot(Struct, eq=False):
 
 class Grouping:
     def __init__(self, nodes: Sequence[Node], baselines: Sequence[Node], reader: Reader, settings: Settings) -> None:
-        self._reader, self._settings, self._by_peers = reader, settings, not baselines
-        self._snapshot_of_reference = lru_cache(maxsize=4)(reader.snapshot)
+        self._settings, self._by_peers = settings, not baselines
+        self._machine = lru_cache(maxsize=4)(lambda node: Machine(reader.snapshot(node)))
         self._yardstick = lru_cache(maxsize=64)(amounts.Yardstick)
         self._findings: dict[bytes, Finding] = {}
         cohorts = amounts.cohorts(nodes)
@@ -85,25 +86,27 @@ class Grouping:
         except XcheckError as error:
             judgement = Judgement(gaps=[str(error)])
         # Most groups have the same known findings, and 10,000 copies of those wouldn't fit.
-        findings = [self._findings.setdefault(json.encode(one), one) for one in judgement.findings]
+        findings = [self._findings.setdefault(digest_of(one), one) for one in judgement.findings]
         return _Lot(nodes, sample, reference, replace(judgement, findings=findings))
 
     def _judge(self, node: Node, reference: Node | str, cohort: set[str]) -> Judgement:
-        snapshot, settings = self._reader.snapshot(node), self._settings
+        machine, settings = self._machine(node), self._settings
         if isinstance(reference, str):
-            judgement = verdicts.alone(snapshot, settings)
+            judgement = verdicts.alone(machine, settings)
             return replace(judgement, gaps=[reference, *judgement.gaps])
         if reference is node:
-            return verdicts.alone(snapshot, settings)
-        other = self._snapshot_of_reference(reference)
+            return verdicts.alone(machine, settings)
+        other = self._machine(reference)
         if not self._by_peers:
-            return verdicts.against_baseline(other, snapshot, settings)
+            return verdicts.against_baseline(other, machine, settings)
         ours, theirs = node.shape.hardware, reference.shape.hardware
         if ours.gpus and theirs.gpus and ours.cpus and theirs.cpus and not ours.cpus & theirs.cpus:
-            judgement = verdicts.against_peer(verdicts.without_cpus(other), verdicts.without_cpus(snapshot), settings)
+            judgement = verdicts.against_peer(verdicts.without_cpus(other), verdicts.without_cpus(machine), settings)
             return replace(judgement, notes=["The CPUs are of another model, and were not compared.", *judgement.notes])
-        judgement = verdicts.against_peer(other, snapshot, settings)
-        return verdicts.without_differences(judgement) if reference.name in cohort else judgement
+        judgement = verdicts.against_peer(other, machine, settings)
+        if reference.name in cohort:
+            return verdicts.without_differences(judgement)
+        return verdicts.without_drift(judgement, {key for key, _ in node.shape.amounts})
 
     def _peer_of(self, lot: _Lot) -> _Lot:
         return self._lot_of[lot.reference.name] if self._by_peers and isinstance(lot.reference, Node) else lot
@@ -156,13 +159,12 @@ def _join_dumps(lots: list[_Lot]) -> list[_Lot]:
     """Dumps join the largest group of snapshots that differs from their reference just as they do."""
 
     def outcome(lot: _Lot) -> Hashable:
-        values = (json.encode([one.expected, one.actual]) for one in lot.judgement.findings if one.state == "new")
-        return (
-            lot.reference,
-            lot.judgement.signature(),
-            frozenset(values) if _has_errors(lot.judgement.findings) else (),
-        )
+        findings = lot.judgement.findings + lot.judgement.mirrored
+        values = (digest_of(one.expected, one.actual) for one in findings if _has_errors([one]))
+        return lot.reference, lot.judgement.signature(), frozenset(values)
 
+    if not any(lot.sample.shape.from_dump for lot in lots):
+        return lots
     kept = []
     for alike in grouped(lots, outcome).values():
         whole = sorted((lot for lot in alike if not lot.sample.shape.from_dump), key=lambda lot: -len(lot.nodes))

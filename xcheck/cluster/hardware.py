@@ -39,7 +39,8 @@ def hardware_of(machine: Machine) -> Hardware:
     idle = [one for one in machine.snapshot.drivers if not any(platform.devices for platform in one.platforms)]
     return Hardware(
         gpus=frozenset(map(_model, gpus)),
-        cpus=frozenset(_model(device) for device in real if device.is_cpu),
+        # Two runtimes on one processor are two devices, with limits of their own.
+        cpus=frozenset(f"{device.platform.name}: {_model(device)}" for device in real if device.is_cpu),
         simulated=frozenset(_model(device) for device in machine.devices if _is_simulated(device)),
         libraries=frozenset(library_stem(device.driver.library) or "" for device in gpus) - {""},
         idle_libraries=frozenset(library_stem(driver.library) or "" for driver in idle),

@@ -7,7 +7,7 @@ from msgspec import Struct
 from xcheck.catalog.schema import Worse
 from xcheck.compare.values import tolerance_of
 from xcheck.machine import Machine, Subject
-from xcheck.snapshot.model import Answer, Snapshot, Value
+from xcheck.snapshot.model import Answer, Value
 
 _LARGEST_AMOUNT = 2**53  # jq rounds larger ones, and they mean "no limit"
 
@@ -22,13 +22,13 @@ class _Own(Struct, frozen=True):
 class OwnValues:
     """Host and time, identities, the environment, drifting values and amounts, in the order that a file has them."""
 
-    def __init__(self, snapshot: Snapshot, tolerances: Mapping[str, float]) -> None:
+    def __init__(self, machine: Machine, tolerances: Mapping[str, float]) -> None:
         self.keys: list[str] = []
         self.values: list[Value] = []
         self.tolerances: dict[int, float] = {}  # of the amounts, by their place among the values
         self._places: dict[int, int] = {}  # by the answer's id
-        environment = snapshot.environment
-        found = [one for subject in Machine(snapshot).subjects() for one in _own_answers(subject, tolerances)]
+        snapshot, environment = machine.snapshot, machine.snapshot.environment
+        found = [one for subject in machine.subjects() for one in _own_answers(subject, tolerances)]
         self._answers = [one.answer for one in found]  # an id is unique only while its object lives
 
         self._add({"host": snapshot.host, "time": snapshot.time})

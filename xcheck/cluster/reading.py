@@ -17,6 +17,7 @@ from xcheck.commands.options import Settings
 from xcheck.commands.sources import selected
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
+from xcheck.machine import Machine
 from xcheck.snapshot.model import Snapshot
 
 _MOST_TEMPLATES = 24  # each holds a file and a part of its snapshot
@@ -105,7 +106,7 @@ class Reader:
         return node, form
 
     def _own_values(self, data: bytes) -> OwnValues:
-        return OwnValues(_parse(data, "a template"), self._settings.config.tolerance)
+        return OwnValues(Machine(_parse(data, "a template")), self._settings.config.tolerance)
 
 
 def _parse(data: bytes, name: str) -> Snapshot:

@@ -16,30 +16,33 @@ from xcheck.compare import rules
 from xcheck.compare.comparison import Comparison
 from xcheck.compare.confinement import differing
 from xcheck.compare.states import with_states
-from xcheck.judging import compare
+from xcheck.judging import compare_machines
+from xcheck.machine import Machine
 from xcheck.result import Step
 from xcheck.rules import driver
 from xcheck.rules.finding import Fault, Finding
 from xcheck.rules.lint import lint
-from xcheck.snapshot.model import Snapshot, answer_key
+from xcheck.snapshot.model import answer_key, reaches
 
 _IDENTITIES = ("uuid", "pci_address")
 
 
 def steps(nights: Sequence[Node], reader: Reader, settings: Settings) -> Iterator[Step]:
     """Each night is held against the last one that changed, so that a slow drift shows once it passes the tolerance."""
-    anchor, old = nights[0], reader.snapshot(nights[0])
-    before_loss: Snapshot | None = None
+    anchor, old = nights[0], Machine(reader.snapshot(nights[0]))
+    before_loss: Machine | None = None
     for previous, night in pairwise(nights):
         same = (night.kind, night.circumstances) == (anchor.kind, anchor.circumstances)
         if same and within_tolerance(anchor, night):
             continue
-        new = reader.snapshot(night)
-        comparison = compare(old, new, settings.config)
+        new = Machine(reader.snapshot(night))
+        before, after = old.snapshot.environment, new.snapshot.environment
+        comparison = compare_machines(old, new, settings.config)
         findings = list(_findings(comparison))
-        if before_loss and (missed := list(_changed_meanwhile(compare(before_loss, new, settings.config), comparison))):
+        across = before_loss and compare_machines(before_loss, new, settings.config)
+        if across and (missed := list(_changed_meanwhile(across, comparison))):
             findings, before_loss = findings + missed, None
-        if comparison.dropped or comparison.left_out or old.environment.depth != new.environment.depth:
+        if comparison.dropped or not reaches(after.depth, before.depth):
             before_loss = old
         elif _regained(comparison):
             before_loss = None
@@ -50,8 +53,8 @@ def steps(nights: Sequence[Node], reader: Reader, settings: Settings) -> Iterato
             previous_source=previous.paths[0],
             driver_versions=name_versions(night.shape.versions),
             previous_driver_versions=name_versions(previous.shape.versions),
-            kernel=new.environment.kernel,
-            previous_kernel=old.environment.kernel,
+            kernel=after.kernel,
+            previous_kernel=before.kernel,
             findings=policy.apply(settings.config, findings)[0],
             notes=list(_notes(comparison)),
         )

@@ -1,6 +1,6 @@
 """Judges one node: against a baseline as `check` does, against a peer in both directions, or alone."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -9,12 +9,11 @@ from xcheck.commands.options import Settings
 from xcheck.commands.sources import named_backends
 from xcheck.compare import rules
 from xcheck.compare.comparison import Comparison
-from xcheck.judging import compare, judge
+from xcheck.judging import compare_machines, judge
 from xcheck.machine import Machine
 from xcheck.result import Result
 from xcheck.rules.driver import NEVER_KNOWN
 from xcheck.rules.finding import Finding
-from xcheck.snapshot.model import Snapshot
 
 _EITHER_WAY = (rules.CHANGED.name, rules.RENAMED.name, rules.LAYOUT.name)
 _GAINS = (rules.GAINED.name, rules.UPGRADED.name)
@@ -36,16 +35,17 @@ class Judgement(Struct, frozen=True, kw_only=True):
         return ours, theirs, tuple(self.gaps), tuple(self.mirrored_gaps)
 
 
-def alone(snapshot: Snapshot, settings: Settings) -> Judgement:
+def alone(machine: Machine, settings: Settings) -> Judgement:
     """Nearly every driver has standing faults, so only a driver that won't start is a finding."""
+    snapshot = machine.snapshot
     result = judge("fleet", snapshot, settings.config, settings.fail_on, named_backends(settings, snapshot))
     failures = [finding for finding in result.findings if finding.rule in NEVER_KNOWN]
     standing = sum(one.state == "new" and one.severity != "info" and one not in failures for one in result.findings)
     return Judgement(findings=failures, gaps=result.gaps, notes=result.notes, standing=standing)
 
 
-def against_baseline(baseline: Snapshot, snapshot: Snapshot, settings: Settings) -> Judgement:
-    comparison, result = _judge(baseline, snapshot, settings)
+def against_baseline(baseline: Machine, machine: Machine, settings: Settings) -> Judgement:
+    comparison, result = _judge(baseline, machine, settings)
     return Judgement(
         findings=result.findings,
         gaps=result.gaps,
@@ -55,13 +55,13 @@ def against_baseline(baseline: Snapshot, snapshot: Snapshot, settings: Settings)
     )
 
 
-def against_peer(peer: Snapshot, snapshot: Snapshot, settings: Settings) -> Judgement:
+def against_peer(peer: Machine, machine: Machine, settings: Settings) -> Judgement:
     """The majority may be the broken side, so what only the peer lacks is a finding too."""
-    comparison, result = _judge(peer, snapshot, settings)
+    comparison, result = _judge(peer, machine, settings)
     findings = [one for one in on_shared_devices(result.findings, comparison) if one.state != "known"]
     mirrored, mirrored_gaps, confinable = [], [], _has_loss(comparison)
-    if any(one.severity == "info" or one.state != "new" for one in findings) or _has_hidden_gain(comparison):
-        reverse, back = _judge(snapshot, peer, settings)
+    if any(one.state in ("fixed", "untracked") for one in findings) or _has_gain(comparison):
+        reverse, back = _judge(machine, peer, settings)
         seen = {_place(one) for one in findings if one.state != "fixed"}
         mirrored = [one for one in on_shared_devices(back.findings, reverse) if _is_loss(one, seen)]
         mirrored_gaps, confinable = reverse.gaps, confinable or _has_loss(reverse)
@@ -81,11 +81,17 @@ def against_peer(peer: Snapshot, snapshot: Snapshot, settings: Settings) -> Judg
     )
 
 
-def without_cpus(snapshot: Snapshot) -> Snapshot:
+def without_cpus(machine: Machine) -> Machine:
     """For nodes with the same GPUs and other processors, which is no loss."""
-    devices = Machine(snapshot).devices
+    snapshot, devices = machine.snapshot, machine.devices
     only_cpus = {id(one.driver) for one in devices} - {id(one.driver) for one in devices if not one.is_cpu}
-    return replace(snapshot, drivers=[driver for driver in snapshot.drivers if id(driver) not in only_cpus])
+    return Machine(replace(snapshot, drivers=[one for one in snapshot.drivers if id(one) not in only_cpus]))
+
+
+def without_drift(judgement: Judgement, amounts: Collection[str]) -> Judgement:
+    """Real nodes all differ a little in memory. That is worth a line only where nothing else sets a group apart."""
+    others = [one for one in judgement.findings if not (one.rule == rules.EXPECTED.name and one.query in amounts)]
+    return replace(judgement, findings=others) if others or judgement.mirrored else judgement
 
 
 def without_differences(judgement: Judgement) -> Judgement:
@@ -97,9 +103,10 @@ def without_differences(judgement: Judgement) -> Judgement:
     return replace(judgement, findings=findings, mirrored=mirrored)
 
 
-def _judge(old: Snapshot, new: Snapshot, settings: Settings) -> tuple[Comparison, Result]:
-    comparison = compare(old, new, settings.config, visible_only=settings.visible_only)
-    return comparison, judge("fleet", comparison, settings.config, settings.fail_on, named_backends(settings, new))
+def _judge(old: Machine, new: Machine, settings: Settings) -> tuple[Comparison, Result]:
+    comparison = compare_machines(old, new, settings.config, visible_only=settings.visible_only)
+    named = named_backends(settings, new.snapshot)
+    return comparison, judge("fleet", comparison, settings.config, settings.fail_on, named)
 
 
 def on_shared_devices(findings: Iterable[Finding], comparison: Comparison) -> Iterable[Finding]:
@@ -116,10 +123,10 @@ def _has_loss(comparison: Comparison) -> bool:
     return bool(comparison.dropped) or any(cause.change.rule is rules.SHRUNK for cause in comparison.changes)
 
 
-def _has_hidden_gain(comparison: Comparison) -> bool:
-    """One that no finding shows: it is folded under a loss, or the peer didn't get as far."""
+def _has_gain(comparison: Comparison) -> bool:
+    """Also one that no finding shows, because it is folded under a loss or the peer didn't get as far."""
     asked_more = any(ours.answers.keys() != theirs.answers.keys() for ours, theirs in comparison.pairs)
-    gained = any(cause.change.rule.severity == "info" for cause in comparison.changes)
+    gained = any(cause.change.rule.name in _GAINS for cause in comparison.changes)
     return asked_more or gained or bool(_unpaired(comparison))
 
 

@@ -42,8 +42,11 @@ def _body(result: Result, style: Style) -> Iterator[list[str]]:
     yield [style.hanging("Could not check: " if result.fail_on else "", gap, "yellow") for gap in result.gaps]
 
 
-def finding_lines(findings: Sequence[Finding], style: Style) -> Iterator[str]:
-    return (line for section in _sections(findings, style) for line in _section(section, style))
+def indented_findings(findings: Sequence[Finding], style: Style) -> Iterator[str]:
+    """Those of a fleet's group or a history's step, to stand under its heading."""
+    inner = Style(style.verbose, style.color, style.width and style.width - 2)
+    lines = (line for section in _sections(findings, inner) for line in _section(section, inner))
+    return ("  " + line.replace("\n", "\n  ") for line in lines)
 
 
 def _sections(findings: Sequence[Finding], style: Style) -> list[Section]:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from xcheck.reports import summary
 from xcheck.reports.style import Style
-from xcheck.reports.text import VERDICT_COLORS, finding_lines
+from xcheck.reports.text import VERDICT_COLORS, indented_findings
 from xcheck.result import Group, Result
 from xcheck.wording import count, shortened
 
@@ -37,9 +37,11 @@ def _group(group: Group, room: int, style: Style) -> Iterator[str]:
     yield style.hanging(f"{group.verdict.upper()} ", _set(group.node_set, style), VERDICT_COLORS[group.verdict])
     described = replace(group, against=group.against and _set(group.against, style))
     yield style.hanging(_INDENT, summary.group_line(described))
-    entries = list(finding_lines(group.findings, replace(style, width=style.width and style.width - len(_INDENT))))
+    entries = list(indented_findings(group.findings, style))
+    if len(entries) > room and not style.verbose:
+        entries = list(indented_findings([replace(one, related=()) for one in group.findings], style))
     kept = entries if style.verbose or len(entries) <= room + 1 else entries[:room]
-    yield from (_INDENT + line.replace("\n", "\n" + _INDENT) for line in kept)
+    yield from kept
     if len(kept) < len(entries):
         yield style.paint(f"{_INDENT}and {count(len(entries) - len(kept), 'more line')}, which --verbose shows", "dim")
     if entries and len(group.nodes) > 1:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xcheck.reports.style import Style
-from xcheck.reports.text import finding_lines
+from xcheck.reports.text import indented_findings
 from xcheck.result import Result, Step
 
 _INDENT = "  "
@@ -22,6 +22,5 @@ def _step(step: Step, style: Style) -> Iterator[str]:
     ):
         change = "unchanged" if before == after else f"before: {before or 'none'}"
         yield style.hanging(f"{_INDENT}{what}: ", f"{after or 'none'} ({change})")
-    inner = Style(style.verbose, style.color, style.width and style.width - len(_INDENT))
-    yield from (_INDENT + line.replace("\n", "\n" + _INDENT) for line in finding_lines(step.findings, inner))
+    yield from indented_findings(step.findings, style)
     yield from (style.hanging(f"{_INDENT}Note: ", note, "dim") for note in step.notes)
