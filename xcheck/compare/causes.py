@@ -21,13 +21,13 @@ class Cause(Struct, eq=False):
     effects: list["Cause"] = field(default_factory=list)
 
     def finding(self) -> Finding:
-        related = tuple(effect.change.fault.message for effect in self._all_effects())
+        related = tuple(effect.change.fault.message for effect in self.all_effects())
         return replace(self.change.rule.on(self.subject, self.change.fault), related=related)
 
-    def _all_effects(self) -> Iterator["Cause"]:
+    def all_effects(self) -> Iterator["Cause"]:
         for effect in self.effects:
             yield effect
-            yield from effect._all_effects()
+            yield from effect.all_effects()
 
 
 def fold(changes: Sequence[Cause], elsewhere: Sequence[Cause] = ()) -> list[Cause]:
