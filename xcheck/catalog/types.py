@@ -54,8 +54,8 @@ class Int(ValueType):
         return number
 
     def accepts(self, value: Value) -> bool:
-        # No driver's integer is wider, and arithmetic on a much wider one overflows.
-        return isinstance(value, self.plain) and not (isinstance(value, int | float) and abs(value) > 2**64)
+        # Arithmetic on a huge integer overflows. The bound leaves room for jq, which rounds 2**64 - 1 up.
+        return isinstance(value, self.plain) and not (isinstance(value, int | float) and abs(value) > 2**65)
 
 
 class Bool(Int):
