@@ -19,7 +19,7 @@ _ESCAPES = {"&nbsp;": " ", "&lt;": "<", "&gt;": ">", "&quot;": '"', "\\_": "_"}
 
 def as_printed(text: str) -> str:
     """Without what a terminal, a forum or a CI log puts around a tool's lines."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").replace("\xa0", " ")
     require_few(text.count("\n"), "lines")
     return re.sub(_BLOCK_MARK, "\n", re.sub(_MARGIN, "", re.sub(_COLOUR, "", text)))
 
@@ -30,13 +30,13 @@ def require_few(number: int, what: str) -> None:
 
 
 def dump_lines(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line that isn't blank, without its indentation, and whether the text ends before the line does."""
+    """Each line that isn't blank, and whether the text ends before the line does."""
     for escape, character in _ESCAPES.items():
         text = text.replace(escape, character)
     require_few(text.count("\n"), "lines")
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
-        if len(line) <= LONGEST_DUMP_VALUE and (line := line.strip()):
+        if len(line) <= LONGEST_DUMP_VALUE and line.strip():
             yield line, number == len(lines)
 
 

@@ -67,7 +67,8 @@ class Comparison:
         for platform in () if partial else platforms.left:
             heir = next((theirs for ours, theirs in driver_pairs if ours is platform.driver), failed)
             self._miss_platform(platform, heir, any(driver.chosen for driver in new_drivers))
-        for platform in platforms.right if not any(one.chosen or one.is_partial_dump for one in old_drivers) else ():
+        both_whole = not any(one.chosen or one.is_partial_dump for one in (*old_drivers, *new_drivers))
+        for platform in platforms.right if both_whole else ():
             if reaches(old.environment.depth, platform.catalog.first_depth(platform)):
                 message = f"The platform {platform.name} is new, with {_devices(platform.devices)}."
                 self.findings.append(rules.GAINED.on(platform, Fault(None, message, None, platform.name)))

@@ -113,7 +113,7 @@ def _narrowed(machine: Machine, counterparts: Mapping[str, Subject], other: Mach
         if counterpart := counterparts.get(subject.id):
             return _asked_by(counterpart, subject.answers)
         # It was gained, so all of it counts, unless the other side didn't look there.
-        unseen = subject.backend in only_some and subject.platform.id not in counterparts
+        unseen = (subject.backend in only_some or subject.driver.chosen) and subject.platform.id not in counterparts
         unseen |= subject.backend in partial
         unseen |= not reaches(other.snapshot.environment.depth, subject.catalog.first_depth(subject.platform))
         return {} if unseen or subject.backend not in looked_for else subject.answers
@@ -121,6 +121,7 @@ def _narrowed(machine: Machine, counterparts: Mapping[str, Subject], other: Mach
     drivers = [
         replace(
             driver,
+            cut_short="the other side is partial" if driver.backend in partial else driver.cut_short,
             registrations=1 if other.snapshot.from_dump or driver.backend in only_some else driver.registrations,
             platforms=[
                 Platform(answers=asked(platform), devices=[Device(answers=asked(one)) for one in platform.devices])
