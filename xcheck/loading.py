@@ -16,6 +16,7 @@ from xcheck.snapshot.model import (
     Answer,
     Depth,
     Device,
+    Driver,
     Environment,
     Platform,
     Snapshot,
@@ -70,11 +71,7 @@ def _import(text: str) -> Snapshot:
     if not text.strip():
         raise XcheckError("it is empty. Restore it, or record it again")
     text = as_printed(text)
-    importers = [importer for backend in registry.all_working().values() for importer in backend.importers()]
-    drivers = [driver for importer in importers if importer.recognises(text) for driver in importer.read(text)]
-    if not drivers:
-        tools = ", ".join(dict.fromkeys(importer.tool for importer in importers))
-        raise XcheckError(f"it is not an xcheck snapshot, or is damaged or cut off, and is not the output of {tools}")
+    drivers = _read_dump(text)
     records = Counter(type(record) for driver in drivers for record in driver.records())
     if max(len(drivers), records[Platform]) > _MOST_PLATFORMS or records[Device] > _MOST_DEVICES:
         limits = f"{_MOST_PLATFORMS} platforms or {_MOST_DEVICES} devices"
@@ -82,6 +79,31 @@ def _import(text: str) -> Snapshot:
     keys = (key for driver in drivers for record in driver.records() for key in record.answers)
     depth: Depth = "objects" if any(depth_of(key) != "device" for key in keys) else "device"
     return Snapshot(drivers=drivers, environment=Environment(depth=depth))
+
+
+def _read_dump(text: str) -> list[Driver]:
+    """One plug-in's bug must not keep the others from reading their tools' output."""
+    importers = [(name, one) for name in registry.all_working() for one in registry.importers(name)]
+    bugs = {name: bug for name in registry.all_working() if (bug := registry.problem(name, ["importers"]))}
+    drivers: list[Driver] = []
+    for name, importer in importers:
+        recognised = False
+        try:
+            recognised = importer.recognises(text)
+            drivers += importer.read(text) if recognised else ()
+        except XcheckError:
+            raise
+        except Exception as error:
+            bugs[name] = registry.bug(name, f"its importer for {importer.tool}", error)
+            if recognised:  # going on would lose its part of the text
+                raise XcheckError(f"the {name} plug-in is broken: {bugs[name]}") from error
+    if drivers:
+        return drivers
+    tools = ", ".join(dict.fromkeys(importer.tool for _, importer in importers))
+    broken = "".join(f". The {name} plug-in is broken: {bug}" for name, bug in bugs.items())
+    raise XcheckError(
+        f"it is not an xcheck snapshot, or is damaged or cut off, and is not the output of {tools}{broken}"
+    )
 
 
 def _conform(answers: dict[str, Answer], catalog: Catalog) -> None:

@@ -16,7 +16,7 @@ _TOOL = "nvidia-smi"
 _DEEPEST = 16  # twice what it writes
 _OPENING, _CLOSING = "<nvidia_smi_log>", "</nvidia_smi_log>"
 _FAILURE = re.compile(
-    r"Failed to initialize NVML: ([^\n]{1,200})\n|NVIDIA-SMI has failed because it couldn't communicate"
+    r"Failed to initialize NVML: ([^\n]{1,200})|NVIDIA-SMI has failed because it couldn't communicate"
     r"|(Unable to determine the device handle for [^\n]{1,200})|(No devices were found)"
 )
 _CODES = {

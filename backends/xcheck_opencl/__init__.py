@@ -11,7 +11,7 @@ _NVIDIA = "NVIDIA"
 _AMD_GPU = "Advanced Micro Devices|Radeon"
 _INTEL_GPU = "^Intel.*(Graphics|GPU|Arc)"
 
-_DUMP_SIGNS = ("platforms", "PLATFORMS", "Platform #", "Platform Vendor", "Vendor ID", "CL_", "clGetPlatformIDs")
+_DUMP_SIGNS = ("platforms", "PLATFORMS", "Platform #", "Vendor", "CL_", "clGetPlatformIDs", "\n0.0: ")
 
 
 class OpenCL(Backend):

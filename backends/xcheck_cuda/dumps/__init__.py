@@ -39,26 +39,31 @@ class _Run(Struct):
     peers: dict[tuple[int, int], bool] = field(default_factory=dict)
     titled: bool = False
     ended: bool = False
+    last_line: list[tuple[Row, Answer]] = field(default_factory=list)  # held back, as it may be cut
+    device_is_whole: bool = False  # since CUDA 4 it ends with the compute mode, in angle brackets
 
     @property
     def begun(self) -> bool:
         return bool(self.ordinals or self.failure or self.announced is not None)
 
-    def put(self, row: Row, answer: Answer) -> None:
-        if self.ordinals and not self.ended:
+    def flush(self) -> None:
+        for row, answer in self.last_line if self.ordinals and not self.ended else ():
             store(self.platform if row.scope == "platform" else self.platform.devices[-1], row, answer)
+        self.last_line = []
 
 
 def read(text: str) -> list[Driver]:
     runs = [_Run()]
     for line, at_end in dump_lines(text):
-        if mark := _MARKS.match(" ".join(line.split())):
+        line = " ".join(line.split())
+        if mark := _MARKS.match(line):
             if _begins_another(runs[-1], mark):
                 runs.append(_Run())
             _follow(runs[-1], mark, at_end)
-        elif not at_end or line.endswith(">"):  # a cut number would pass for a smaller one
-            for row, answer in answers_of(*_LABELS.split(line)):
-                runs[-1].put(row, answer)
+        elif answers := list(answers_of(*_LABELS.split(line))):
+            runs[-1].flush()
+            runs[-1].last_line = answers
+            runs[-1].device_is_whole = line.startswith("<")
     return [_driver(run, number) for number, run in enumerate(filter(_is_of_the_samples, runs), 1)]
 
 
@@ -69,14 +74,15 @@ def _begins_another(run: _Run, mark: re.Match[str]) -> bool:
 
 
 def _follow(run: _Run, mark: re.Match[str], at_end: bool) -> None:
+    run.flush()
     if mark["title"]:
         run.titled, run.tool = True, "deviceQueryDrv" if "Driver" in mark["title"] else "deviceQuery"
     elif mark["count"] or mark["none"]:
         run.announced = int(mark["count"] or 0)
     elif mark["ordinal"] and "Device Emulation" not in mark["name"]:
         run.ordinals.append(int(mark["ordinal"]))
-        run.platform.devices.append(Device())
-        run.put(catalog.NAME, Answer(value=mark["name"]))
+        run.platform.devices.append(Device(answers={catalog.NAME.name: Answer(value=mark["name"])}))
+        run.device_is_whole = False
     elif mark["peer"]:
         run.peers[int(mark["peer"]), int(mark["of"])] = mark["reachable"] == "Yes"
     elif mark["end"]:
@@ -85,7 +91,7 @@ def _follow(run: _Run, mark: re.Match[str], at_end: bool) -> None:
             run.announced = int(counted[1])
     elif mark["broken"]:
         run.failure = Failure("failed", None, "cudaGetDeviceCount failed: the driver and the runtime may not match")
-    elif (code := mark["code"] or mark["driver_code"]) and not run.ordinals and not at_end:
+    elif (code := mark["code"] or mark["driver_code"]) and not run.ordinals and (len(code) > 2 or not at_end):
         _fail(run, mark["function"] or "cuInit", int(code))
 
 
@@ -112,6 +118,8 @@ def _driver(run: _Run, number: int) -> Driver:
     if run.failure:
         return driver
     driver.platforms = [run.platform]
+    if run.device_is_whole:
+        run.flush()
     _add_peers(run)
     missing = _missing(run)
     if missing and (run.titled or run.announced is not None):
@@ -129,7 +137,7 @@ def _missing(run: _Run) -> str | None:
         return f"it has {len(devices)} of its {run.announced} devices"
     if not devices:
         return "it ends before its count of devices" if run.announced is None else None
-    if not run.ended and catalog.COMPUTE_MODE not in devices[-1].answers:
+    if not (run.ended or run.device_is_whole):
         return f"it lacks the end of {devices[-1].answers[catalog.NAME.name].value}"
     return None
 

@@ -113,7 +113,7 @@ def _version(value: str) -> Answers:
 
 def _compute_mode(value: str) -> Answers:
     for number, words in enumerate(_MODES):
-        if value.startswith(words) and value.endswith((")", ">")):
+        if value.startswith(words):
             yield _attribute("COMPUTE_MODE", number)
 
 

@@ -11,7 +11,7 @@ from xcheck_opencl.tables import error_name
 
 _NO_PLATFORM = -1001
 _START_ERROR = r"(?:number of platforms : error |ERROR: clGetPlatformIDs ?\()(-\d{1,9})"
-_TOO_LITTLE = r'Platform #0: |"platforms" : \[ "|\[\w{1,40}/\d{1,4}\]\s{1,60}CL_'
+_TOO_LITTLE = r'Platform #0: |\n0\.0: |"platforms" : \[ ["{]|\[\w{1,40}/\d{1,4}\]\s{1,60}CL_'
 
 
 def read(text: str) -> list[Driver]:

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Mapping
+from functools import cache
 
 from msgspec import Struct
 
@@ -107,6 +108,7 @@ def _bytes(kind: Int, printed: Value) -> bytes:
     return int(value % 256**width).to_bytes(kind.size, sys.byteorder)
 
 
+@cache
 def _words(kind: Int) -> dict[str, int]:
     names = dict(kind.aliases) if isinstance(kind, Enum) else {}
     return names | LISTED.get(kind.name, {}) | TICKED.get(kind.name, {})
@@ -120,8 +122,6 @@ def _text(printed: Value) -> str:
 
 def _members(printed: Value, separators: str) -> list[Value]:
     members = printed if isinstance(printed, list) else re.split(f"[{separators}]", _text(printed))
-    if len(members) > 1000:
-        raise ValueError("no driver lists so many")
     return [member.strip() if isinstance(member, str) else member for member in members if str(member).strip()]
 
 
@@ -131,7 +131,7 @@ def _versions(printed: Value) -> Versions:
     text = "" if printed == _EMPTY else _text(printed)
     *parts, rest = (_VERSION_IN_TEXT if text.endswith(")") else _VERSION_IN_RAW).split(text)
     names = [" ".join(name.split()) for name in parts[::2]]
-    if rest.strip() or "..." in text:
+    if rest.strip() or "..." in text or any(":0x" in name for name in names):
         raise ValueError(printed)
     return Versions(list(zip(names, map(number, parts[1::2]), strict=True)))
 
@@ -154,7 +154,8 @@ def _ranges(printed: Value) -> int:
     bits = 0
     for member in _members(printed, ","):
         first, _, last = member.partition("-")
-        bits |= sum(1 << bit for bit in range(number(first), min(number(last or first), 63) + 1))
+        low, high = (min(number(end), 63) for end in (first, last or first))
+        bits |= (2 << high) - 1 >> low << low
     return bits
 
 

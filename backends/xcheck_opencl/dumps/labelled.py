@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from xcheck.plugin import Labels, dump_lines
+from xcheck.plugin import Labels
 from xcheck_opencl.catalog import CATALOG
 from xcheck_opencl.dumps.answers import ERROR, Ticks
 from xcheck_opencl.dumps.labels import query
@@ -20,19 +20,17 @@ _SIZES = query("MAX_WORK_ITEM_SIZES")
 
 def read(text: str, transcript: Transcript, queries: Mapping[str, str], handlers: Mapping[str, Handler]) -> list[Run]:
     labels = Labels({*queries, *handlers})
-    for line, transcript.at_end in dump_lines(text):
+    for line in transcript.lines(text):
         if _tick(transcript, line):
             continue
         label, value = labels.split(line)
-        if label in handlers:
+        if label and label in handlers:
             handlers[label](transcript, value)
         elif label:
             is_heading = CATALOG.rows[queries[label]].type.name in TICKED and not ERROR.match(value)
             transcript.add({queries[label]: Ticks() if is_heading else value})
         elif is_versioned(transcript.last_query) and _VERSION_AT_END.search(line[-20:]):
             transcript.extend(f"\n{line}")
-        else:
-            transcript.other(line)
     return transcript.runs
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from xcheck.plugin import Flags, Row, Value, dump_lines
+from xcheck.plugin import Flags, Row, Value
 from xcheck_opencl.catalog import CATALOG
 from xcheck_opencl.dumps.answers import ERROR, Ticks, bit_field
 from xcheck_opencl.dumps.runs import Run
@@ -11,6 +11,7 @@ from xcheck_opencl.dumps.transcript import Transcript
 SIGN = re.compile(r"#PLATFORMS|CL_PLATFORM_VENDOR\s|CL_DEVICE_VENDOR_ID\s")
 
 _LINE = re.compile(r"(?:\[[^\]]{1,80}\]\s*+)?(CL_\w{1,80}|#[A-Z]{7,10})(?:\s++(.*)|$)")
+_WRAPPED_FLAGS = re.compile(r"^\[[^\n|]*+\|.*+(?:\n[A-Z\d_| ]++$)++", re.MULTILINE)
 _FLOAT_ATOMICS = ("CL_GLOBAL_FP_ATOMIC_LOAD_STORE", "CL_GLOBAL_FP_ATOMIC_ADD", "CL_GLOBAL_FP_ATOMIC_MIN_MAX")
 # Of these sets, some or all versions print only the first few flags.
 _BITS_SHOWN = {
@@ -24,7 +25,7 @@ _BITS_SHOWN = {
 
 def read(text: str) -> list[Run]:
     transcript = Transcript("clinfo", "CL_DEVICE_NAME")
-    for line, transcript.at_end in dump_lines(text):
+    for line in transcript.lines(_WRAPPED_FLAGS.sub(lambda lines: lines[0].replace("\n", ""), text)):
         found = _LINE.match(line)
         name, value = found.groups("") if found else ("", "")
         if name == "#PLATFORMS":
@@ -36,10 +37,15 @@ def read(text: str) -> list[Run]:
         elif name.startswith("CL_ICDL_"):
             transcript.end_run()
         elif (row := CATALOG.find(name)) and row.scope in ("platform", "device"):
-            transcript.add({row.name: _printed(row, value)})
-        elif not name:
-            transcript.other(line)
+            printed = _printed(row, value)
+            transcript.add({row.name: None if _may_be_stale(transcript, row, printed) else printed})
     return transcript.runs
+
+
+def _may_be_stale(transcript: Transcript, row: Row, printed: Value) -> bool:
+    """For no flags at all, clinfo 2.1 and older repeat the line before. They ask for availability last."""
+    is_old = "CL_DEVICE_AVAILABLE" not in transcript.run.last[0]
+    return is_old and row.name == "CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES" and printed == transcript.last_value()
 
 
 def _printed(row: Row, value: str) -> Value:

@@ -90,12 +90,15 @@ class Run(Struct):
         unclaimed: dict[str | None, list[Platform]] = {}
         for printed, platform in reversed(list(zip(named, platforms, strict=True))):
             unclaimed.setdefault(str(printed[NAME]), []).append(platform)
-        for listing in self.listings:
-            if unclaimed.get(listing.name):
+        for position, listing in enumerate(self.listings):
+            if len(named) == self.announced == len(self.listings):
+                platform = platforms[position]
+            elif unclaimed.get(listing.name):
                 platform = unclaimed[listing.name].pop()
             else:
                 platforms.append(platform := _record(Platform(), {NAME: listing.name} if listing.name else {}))
-            platform.devices = [_record(Device(), printed) for printed in listing.devices if printed]
+            # AMD's clinfo names a device last, and one that is cut off before that can't be recognised.
+            platform.devices = [_record(Device(), one) for one in listing.devices if "CL_DEVICE_NAME" in one]
         return platforms
 
 

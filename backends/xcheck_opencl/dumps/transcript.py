@@ -1,16 +1,20 @@
 """Sorts the lines of a textual form into runs, platforms and devices."""
 
 import re
+from collections.abc import Iterator
 
-from xcheck.plugin import Value
+from xcheck.plugin import Value, dump_lines
 from xcheck_opencl.catalog import CATALOG
 from xcheck_opencl.dumps.runs import NAME, Listing, Printed, Run
 
 _COUNT = re.compile(r"\d{1,9}")
-_WRAPPED_LIST = re.compile(r"[\w.;\s]*+")
+_LIST_CHARACTERS = re.compile(r"(?:[\w.;\s]|:(?=0|$))*+")
+_PREFIXES = ("cl_", "cles_", "__opencl_")
+_MEMBER = re.compile(f"^(?:{'|'.join(_PREFIXES)})|;|:0")
 _ELLIPSES = ("...", "…", "[...]", "(...)", "[snip]")
-_LISTS = ("CL_PLATFORM_EXTENSIONS", "CL_DEVICE_EXTENSIONS", "CL_DEVICE_BUILT_IN_KERNELS")
-_MOST_CONTINUATIONS = 2000
+_KERNELS = "CL_DEVICE_BUILT_IN_KERNELS"
+_LISTS = ("CL_PLATFORM_EXTENSIONS", "CL_DEVICE_EXTENSIONS", _KERNELS)
+_LONGEST_JOINED = 1 << 16
 
 
 class Transcript:
@@ -21,7 +25,6 @@ class Transcript:
         self._name: str | None = None  # a platform's answer, or the heading of its devices: the next line tells
         self._device: Printed | None = None
         self._passing = False  # over devices that are only mentioned
-        self._continuations = 0
         self._may_wrap = False
 
     @property
@@ -31,6 +34,18 @@ class Transcript:
     @property
     def last_query(self) -> str:
         return next(iter(self.run.last[1]), "")
+
+    def lines(self, text: str) -> Iterator[str]:
+        """The lines that aren't just the rest of the one before."""
+        lines = list(dump_lines(text))
+        width = max((len(line) for line, _ in lines if "|" not in line), default=0)  # flags are joined already
+        previous = "\n"
+        for line, self.at_end in lines:
+            # A terminal breaks a line at its width, even inside a word.
+            inside_a_word = len(previous) == width and not (previous[-1].isspace() or line[0].isspace())
+            if not self._continues(line.strip(), "" if inside_a_word else " "):
+                yield line.strip()
+            previous = line
 
     def count_platforms(self, text: str) -> None:
         if _COUNT.fullmatch(text):
@@ -54,7 +69,6 @@ class Transcript:
 
     def add(self, printed: Printed) -> None:
         """One line's values, all of one scope."""
-        self._may_wrap = False
         if NAME in printed:
             self._name = printed[NAME]
             return
@@ -65,30 +79,32 @@ class Transcript:
             fresh = [query for query in printed if query not in record]
             record.update({query: printed[query] for query in fresh})
             self.run.last, self.run.open_ended = (record, fresh), self.at_end
-            self._continuations, self._may_wrap = 0, first in _LISTS
+            self._may_wrap = first in _LISTS or is_versioned(self.last_query)
 
     def last_value(self) -> Value:
         return self.run.last[0].get(self.last_query)
 
     def extend(self, more: str) -> None:
         """Adds a further line to the last value."""
-        self._continuations += 1
-        if isinstance(self.last_value(), str) and self._continuations < _MOST_CONTINUATIONS and len(more) < 2000:
-            self.run.last[0][self.last_query] += more
+        if isinstance(value := self.last_value(), str):
+            too_long = len(value) + len(more) > _LONGEST_JOINED
+            self.run.last[0][self.last_query] = None if too_long else value + more
             self.run.open_ended = self.at_end
 
-    def other(self, line: str) -> None:
-        """A line without a label: a driver's chatter, or the rest of a long list that a terminal wrapped."""
+    def _continues(self, line: str, joint: str) -> bool:
+        """Takes the rest of a long list that was wrapped, or the mark of somebody having shortened it."""
+        value = self.last_value()
         if line in _ELLIPSES and (self._may_wrap or is_versioned(self.last_query)):
             self.extend(" ...")
-        elif self._may_wrap and _WRAPPED_LIST.fullmatch(line) and (_is_of_a_list(line) or self._ends_a_word(line)):
-            starts_a_name = line.startswith(("cl_", "cles_")) and ";" not in line
-            self.extend(" " * starts_a_name + line)
-        else:
+        elif not (self._may_wrap and isinstance(value, str) and _is_of_a_list(line, inside_a_word=not joint)):
             self._may_wrap = False
-
-    def _ends_a_word(self, line: str) -> bool:
-        return self._continuations > 0 and line.isalnum() and line == line.lower()
+            return False
+        elif self.last_query == _KERNELS:
+            self.extend(line)
+        else:
+            begins_a_name = line.startswith(_PREFIXES) and not value.endswith(("open", "cl_po"))
+            self.extend((" " if begins_a_name else joint) + line)
+        return True
 
     def _begin_run(self, announced: int | None) -> None:
         self.runs.append(Run(self.run.tool, announced))
@@ -122,8 +138,10 @@ def is_versioned(query: str) -> bool:
     return query in CATALOG.rows and CATALOG.rows[query].type.name == "cl_name_version[]"
 
 
-def _is_of_a_list(line: str) -> bool:
-    """All its words are names with an underscore, but for the first and last, which may be pieces of one."""
-    words = line.replace(";", " ").split()
-    pieces = len(words) > 1 and not any(word.startswith(("cl_", "__")) for word in words[1:]) and ";" not in line
-    return "_" in line and not pieces and all("_" in word or "." in word for word in words[1:-1])
+def _is_of_a_list(line: str, *, inside_a_word: bool) -> bool:
+    """As opposed to a labelled line, or a driver's chatter. The first and last words may be pieces of members."""
+    if not _LIST_CHARACTERS.fullmatch(line):
+        return False
+    first, *others = line.split()
+    is_piece = inside_a_word and first == first.lower()
+    return (is_piece or bool(_MEMBER.search(first))) and all(map(_MEMBER.search, others[:-1]))
