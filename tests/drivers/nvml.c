@@ -26,6 +26,7 @@ NUMBER(nvmlDeviceGetMemoryBusWidth, "bus_width")
 NUMBER(nvmlDeviceGetNumGpuCores, "cores")
 NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, "pcie_generation")
 NUMBER(nvmlDeviceGetMaxPcieLinkWidth, "pcie_width")
+NUMBER(nvmlDeviceGetPowerManagementDefaultLimit, "power")
 PAIR(nvmlDeviceGetEccMode, "ecc", "pending_ecc")
 PAIR(nvmlDeviceGetMigMode, "mig", "pending_mig")
 PAIR(nvmlDeviceGetCudaComputeCapability, "major", "minor")
@@ -46,6 +47,7 @@ int nvmlDeviceGetMaxClockInfo(long handle, int clock, unsigned *out) {
   return 0;
 }
 int nvmlDeviceGetMemoryInfo(long handle, unsigned long long *out) { ASK("total"); *out = number("total", d, 0); return 0; }
+int nvmlDeviceGetBAR1MemoryInfo(long handle, unsigned long long *out) { ASK("bar1"); *out = number("bar1", d, 0); return 0; }
 int nvmlDeviceGetMemoryInfo_v2(long handle, unsigned long long *out) {
   ASK("reserved");
   out[1] = number("total", d, 0), out[2] = number("reserved", d, 0);
