@@ -1,16 +1,23 @@
 """Finds the backends: the built-in ones in the same way as a third party's."""
 
+from __future__ import annotations
+
 import os
 import re
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from glob import escape, glob
 from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from xcheck.backend import Backend
+from xcheck.backend import Backend, Difference, Importer
 from xcheck.catalog.table import Catalog
 from xcheck.errors import XcheckError, suggestion
+
+if TYPE_CHECKING:
+    from xcheck.rules.finding import Rule
 
 GROUP = "xcheck.backends"
 _ENTRY = re.compile(r"^([\w.-]+) *= *(\S+)", re.MULTILINE)
@@ -72,5 +79,40 @@ def all_working() -> dict[str, Backend]:
 
 @cache
 def catalog(name: str) -> Catalog:
+    return _part(name, "catalog")[0] or Catalog()
+
+
+def rules(name: str) -> Sequence[Rule]:
+    return _part(name, "rules")[0] or ()
+
+
+def differences(name: str) -> Sequence[Difference]:
+    return _part(name, "differences")[0] or ()
+
+
+def importers(name: str) -> Sequence[Importer]:
+    return _part(name, "importers")[0] or ()
+
+
+def problem(name: str, parts: Sequence[str] = ("catalog", "rules", "differences")) -> str | None:
+    """Why a backend that imports is of no full use. What it fails to give counts as empty."""
+    return next(filter(None, (_part(name, part)[1] for part in parts)), None)
+
+
+def bug(name: str, what: str, error: BaseException) -> str:
+    package = entry_points().get(name, name).partition(":")[0]
+    return f"{what} failed ({type(error).__name__}: {error}), which is a bug in {package}"
+
+
+@cache
+def _part(name: str, part: str) -> tuple[Any, str | None]:
     found = working(name)
-    return found.catalog() if found else Catalog()
+    if found is None:
+        return None, None
+    try:
+        given = getattr(found, part)()
+        if not isinstance(given, Catalog if part == "catalog" else Sequence):
+            raise TypeError(f"it returns {type(given).__name__}")
+    except (Exception, SystemExit) as error:
+        return None, bug(name, f"its {part}()", error)
+    return given, None

@@ -6,18 +6,18 @@ from xcheck.catalog.table import Row
 from xcheck.compare.rules import RULES as BASELINE_RULES
 from xcheck.errors import XcheckError, suggestion
 from xcheck.rules.finding import Rule
-from xcheck.rules.lint import COMMON_RULES, backend_rules
+from xcheck.rules.lint import COMMON_RULES
 
 
 def rules() -> list[tuple[str | None, Rule]]:
     """Each rule with the backend that owns it, or None if it holds for all."""
     common: list[tuple[str | None, Rule]] = [(None, rule) for rule in (*COMMON_RULES, *BASELINE_RULES)]
-    return common + [(name, rule) for name in registry.all_working() for rule in backend_rules(name)]
+    return common + [(name, rule) for name in registry.all_working() for rule in registry.rules(name)]
 
 
 def rule_of(backend: str | None, name: str) -> Rule | None:
     """The rule behind a finding."""
-    candidates = (*COMMON_RULES, *BASELINE_RULES, *backend_rules(backend or ""))
+    candidates = (*COMMON_RULES, *BASELINE_RULES, *registry.rules(backend or ""))
     return next((rule for rule in candidates if rule.name == name), None)
 
 

@@ -1,14 +1,12 @@
 """Finds the backends that see one physical device, and sets their answers side by side."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from functools import cache
+from collections.abc import Hashable, Iterator
 from itertools import combinations
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from xcheck import registry
-from xcheck.backend import Difference
 from xcheck.catalog.schema import PROPERTIES
 from xcheck.machine import Machine, Reading, Subject
 from xcheck.matching import Pairing, pci_address, uuid
@@ -88,12 +86,6 @@ def disagreements(link: Link) -> Iterator[Disagreement]:
             yield Disagreement(name, first, second, reason)
 
 
-@cache
-def differences(backend: str) -> Sequence[Difference]:
-    found = registry.working(backend)
-    return found.differences() if found else ()
-
-
 def _comparable(first: Subject, second: Subject) -> bool:
     if first.backend == second.backend or _simulated(first) or _simulated(second):
         return False
@@ -149,7 +141,7 @@ def _agree(name: str, first: Reading, second: Reading) -> bool:
 
 
 def _excuse(name: str, ours: Subject, theirs: Subject) -> str | None:
-    for difference in differences(ours.backend):
+    for difference in registry.differences(ours.backend):
         listed = difference.other == theirs.backend and name in difference.properties
         if listed and (not difference.applies or difference.applies(ours, theirs, ours.get(name), theirs.get(name))):
             return difference.reason

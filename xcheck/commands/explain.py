@@ -9,7 +9,6 @@ from xcheck.catalog.schema import PROPERTIES, Property, Worse
 from xcheck.catalog.table import Row, worse_of
 from xcheck.errors import XcheckError, suggestion
 from xcheck.rules.finding import Rule
-from xcheck.witnesses import differences
 
 _IF_IT_WORSENS = (
     "If a check reports it, see whether your programs rely on it. Then roll the driver back, "
@@ -95,7 +94,7 @@ def _origins(name: str) -> Iterator[tuple[str, str]]:
 def _legitimate_differences(name: str | None, backend: str | None = None) -> Iterator[tuple[str, str]]:
     reasons: dict[str, list[str]] = {}
     for owner in registry.all_working():
-        for difference in differences(owner):
+        for difference in registry.differences(owner):
             if name in difference.properties and backend in (None, owner, difference.other):
                 reasons.setdefault(f"{owner} against {difference.other}", []).append(difference.reason)
     return ((pair, "May differ. " + " ".join(texts)) for pair, texts in reasons.items())

@@ -1,10 +1,11 @@
 """Which rules a run could apply to each backend. A rule that had nothing to look at must not count as passed."""
 
+from xcheck import registry
 from xcheck.compare.rules import RULES as BASELINE_RULES
 from xcheck.machine import Machine
 from xcheck.result import Result
 from xcheck.rules.driver import NEVER_KNOWN, create
-from xcheck.rules.lint import COMMON_RULES, backend_rules
+from xcheck.rules.lint import COMMON_RULES
 from xcheck.rules.promises import echo
 from xcheck.snapshot.model import Depth, Snapshot, depth_of
 from xcheck.witnesses import links
@@ -32,7 +33,7 @@ class Coverage:
         """Those that the command has for a backend, whatever this run reached."""
         if backend not in self.backends:
             return set()
-        rules = (*COMMON_RULES, *backend_rules(backend), *(BASELINE_RULES if self._compares else ()))
+        rules = (*COMMON_RULES, *registry.rules(backend), *(BASELINE_RULES if self._compares else ()))
         return {rule.name for rule in rules}
 
     def why_not_run(self, backend: str, rule: str) -> str | None:

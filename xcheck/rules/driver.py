@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from xcheck import registry
 from xcheck.catalog.table import Standing
 from xcheck.machine import Subject
 from xcheck.rules.finding import Fault, Finding, Rule, rule
@@ -18,7 +19,7 @@ START = Rule(
 PLUGIN = Rule(
     "driver.plugin",
     "error",
-    "A backend plug-in is installed but doesn't import, so nothing that it covers was checked.",
+    "A backend plug-in is installed but doesn't import or fails, so what it covers was not checked in full.",
     "Repair or uninstall that package, or leave it out with --backend.",
 )
 DUPLICATE = Rule(
@@ -92,10 +93,10 @@ def query_error(subject: Subject) -> Iterator[Fault]:
 
 def findings(snapshot: Snapshot) -> Iterator[Finding]:
     """Those that concern a driver as a whole."""
-    for name, absence in snapshot.environment.absent.items():
-        if absence.kind == "plugin":
-            fault = Fault(None, f"The {name} plug-in is broken: {absence.reason}.", actual=absence.reason)
-            yield PLUGIN.on_driver(Driver(backend=name), fault)
+    problems = {name: why.reason for name, why in snapshot.environment.absent.items() if why.kind == "plugin"}
+    for name, reason in (problems | {name: registry.problem(name) for name in snapshot.backends}).items():
+        if reason:
+            yield PLUGIN.on_driver(Driver(backend=name), broken_plugin(name, reason))
     for driver in snapshot.drivers:
         if (failure := driver.start_failure) and not failure.denied:
             yield START.on_driver(
@@ -108,6 +109,10 @@ def findings(snapshot: Snapshot) -> Iterator[Finding]:
         if (times := driver.registrations) > 1:
             message = f"{driver_name(driver)} is registered {times} times. Its devices are counted once."
             yield DUPLICATE.on_driver(driver, Fault(None, message, 1, times))
+
+
+def broken_plugin(name: str, reason: str) -> Fault:
+    return Fault(None, f"The {name} plug-in is broken: {reason}.", actual=reason)
 
 
 def driver_name(driver: Driver) -> str:

@@ -1,7 +1,5 @@
 """Runs every rule that needs no baseline."""
 
-from collections.abc import Sequence
-from functools import cache
 
 from xcheck import registry
 from xcheck.machine import Machine, Subject
@@ -16,16 +14,19 @@ def lint(machine: Machine) -> list[Finding]:
     return [*driver.findings(machine.snapshot), *on_subjects, *cross.findings(machine)]
 
 
-@cache
-def backend_rules(name: str) -> Sequence[Rule]:
-    backend = registry.working(name)
-    return backend.rules() if backend else ()
-
-
 def _lint_subject(subject: Subject) -> list[Finding]:
     found: list[Finding] | None = subject.memo.get(__name__)
     if found is None:
-        rules = (*COMMON_RULES, *backend_rules(subject.backend))
-        found = [rule.on(subject, fault) for rule in rules if rule.check for fault in rule.check(subject)]
+        found = [finding for rule in COMMON_RULES for finding in _run(rule, subject)]
+        for rule in registry.rules(subject.backend):
+            try:
+                found += _run(rule, subject)
+            except Exception as error:  # one plug-in's bug must not end the others' checks
+                bug = registry.bug(subject.backend, f"its rule {rule.name}", error)
+                found.append(driver.PLUGIN.on(subject, driver.broken_plugin(subject.backend, bug)))
         subject.memo[__name__] = found
     return found
+
+
+def _run(rule: Rule, subject: Subject) -> list[Finding]:
+    return [rule.on(subject, fault) for fault in rule.check(subject)] if rule.check else []
