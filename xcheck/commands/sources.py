@@ -35,7 +35,9 @@ def label(sources: Sequence[Source]) -> str | None:
 
 def named_backends(settings: Settings, snapshot: Snapshot) -> list[str]:
     """The backends that must yield a device. A replay's devices belong to the backends that it replays."""
-    return [] if snapshot.replayed else [*settings.backends, *settings.drivers]
+    # A --driver may be only for the layer above it.
+    probed = (name for name in settings.drivers if name in (*snapshot.backends, *snapshot.environment.absent))
+    return [] if snapshot.replayed else [*settings.backends, *probed]
 
 
 def selected(snapshot: Snapshot, settings: Settings) -> Snapshot:

@@ -155,9 +155,9 @@ def answer_key(query: str, on: str | None = None) -> str:
 
 
 def split_key(key: str) -> tuple[str | None, str]:
-    """The object, if any, and the query."""
+    """The object, if any, and the query. A C++ name's double colon is part of the query."""
     on, colon, query = key.partition(":")
-    return (on, query) if colon else (None, key)
+    return (on, query) if colon and not query.startswith(":") else (None, key)
 
 
 def depth_of(key: str) -> Depth:
