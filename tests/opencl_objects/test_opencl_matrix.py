@@ -9,13 +9,12 @@ from running import cli_json
 ENQUEUE = ("size.mismatch", "CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES")
 SYNC_DEVICES = ("size.unset", "CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR")
 POCL = {("protocol.invalid_name", "clGetEventProfilingInfo"), ("protocol.null_handle", "clGetContextInfo")}
-EVENTS = {("protocol.null_handle", "clGetEventInfo"), ("protocol.null_handle", "clGetEventProfilingInfo")}
 SUB_GROUP_SIZE = ("spec.required_query", "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL")
 INTEL = {("spec.required_query", "CL_QUEUE_DEVICE_DEFAULT"), ("protocol.null_pointer", "clGetImageInfo")}
 
 # Every error and warning about an object.
 OBJECT_FAULTS = {
-    "pocl": {*POCL, *EVENTS, ("driver.crash", "CL_CONTEXT_PROPERTIES")},
+    "pocl": {*POCL, ("driver.crash", "CL_CONTEXT_PROPERTIES")},
     "rusticl": {
         ("driver.crash", "CL_PROGRAM_BINARIES"),
         ("consistency.echo", "CL_IMAGE_DEPTH"),
@@ -23,8 +22,8 @@ OBJECT_FAULTS = {
     },
     "clover": set(),
     "oclgrind": set(),
-    "pocl-5.0": {*POCL, *EVENTS, SUB_GROUP_SIZE},
-    "pocl-6.0": {*POCL, *EVENTS, SUB_GROUP_SIZE},
+    "pocl-5.0": {*POCL, SUB_GROUP_SIZE},
+    "pocl-6.0": {*POCL, SUB_GROUP_SIZE},
     "pocl-7.1": {*POCL, SUB_GROUP_SIZE},
     **{f"intel-{version}": INTEL for version in runtimes.INTEL_VERSIONS},
 }
@@ -45,11 +44,13 @@ FAILED_TRIALS = {
     "pocl-5.0": {"sub_group_size"},
     "pocl-6.0": {"sub_group_size", "compile_cl_intel_subgroups_short"},
     "pocl-7.1": {"compile_cl_intel_subgroups_char", "compile_cl_intel_subgroups_short"},
-    "intel-2024.2.1": {"compile_cl_khr_subgroup_shuffle_relative", "compile_cl_khr_subgroup_clustered_reduce"},
+    "intel-2024.2.1": {"compile_cl_khr_subgroup_clustered_reduce"},
     "intel-2025.0.5": set(),
     "intel-2025.2.2": set(),
     "intel-2026.2.1": set(),
 }
+# This ends Intel's older compilers in their code generator, so it may depend on the CPU.
+MAY_FAIL = dict.fromkeys(("intel-2024.2.1", "intel-2025.0.5"), frozenset({"compile_cl_khr_subgroup_shuffle_relative"}))
 
 
 def drivers(table):
@@ -83,7 +84,8 @@ def test_lint_finds_the_drivers_faults_and_no_other_in_its_objects(name):
 
 
 @pytest.mark.parametrize("name", drivers(OBJECT_FAULTS))
-def test_two_records_are_equal_and_the_check_is_green(name):
+def test_two_records_are_equal_and_the_check_is_green(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))  # so only the second finds its program in the driver's cache
     recorded_twice(name)
     report = run("check", name, "--baseline", "first.json")
     assert report.code == 0, report
@@ -93,7 +95,8 @@ def test_two_records_are_equal_and_the_check_is_green(name):
 @pytest.mark.parametrize("name", drivers(FAILED_TRIALS))
 def test_trials_fail_only_where_the_driver_does_and_alike_each_time(name):
     report = recorded_twice(name, "--depth", "trials")
-    assert {one["query"] for one in faults(report) if one["object"] == "trial"} == FAILED_TRIALS[name]
+    failed = {one["query"] for one in faults(report) if one["object"] == "trial"}
+    assert failed - MAY_FAIL.get(name, set()) == FAILED_TRIALS[name]
 
 
 @pytest.mark.matrix

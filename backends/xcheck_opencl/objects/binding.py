@@ -33,7 +33,7 @@ class Binding:
             cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
             return f"pyopencl can't be imported ({cause}). Reinstall it, or use --depth device"
         # At its first call, pyopencl's ICD loader starts every driver that it finds, its bundled ones too.
-        del os.environ["PYOPENCL_HOME"]
+        os.environ["PYOPENCL_HOME"] = os.devnull  # older loaders crash if it is unset
         os.environ.update({name: value or "" for name, value in only_this_driver(runtime).items()})
         os.environ.update(OCL_ICD_PLATFORM_SORT="none", OPENCL_LAYERS="")
         return None

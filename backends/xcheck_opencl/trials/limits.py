@@ -47,14 +47,16 @@ def _largest_buffer(bench: Bench, claim: int, space: str, edge: int) -> int:
     shares_host = device.is_cpu or device.claim("HOST_UNIFIED_MEMORY") or device.claim("INTEGRATED_MEMORY_NV")
     if shares_host and claim > _SHARE_OF_HOST * host_memory_available():
         raise NotAsked("the device uses the host's memory, and this could take too much of what is available")
-    kernel = bench.kernel(_READ % space)
+    source = _READ % space
+    bench.kernel(source)  # if this fails, the result is its log and not a limit of 0
 
     def works(size: int) -> bool:
         try:
-            return _ends_hold(bench, kernel, size, edge)
+            return _ends_hold(bench, bench.kernel(source), size, edge)
         except DriverError as error:
             refused = error.answer.code in OUT_OF_MEMORY
-        if refused and size == claim and not device.is_cpu and not _fits_in_pieces(bench, claim):
+        bench.release()  # a kernel's fault spoils its context
+        if refused and size == claim and not _fits_in_pieces(bench, claim):
             raise NotAsked("the device hasn't that much memory free, even in small buffers, so others use it")
         return False
 
