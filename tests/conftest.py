@@ -1,7 +1,10 @@
 import os
+from functools import partial
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from fake_cuda import FakeNvidia
 
 settings.register_profile(
     "quick",
@@ -21,3 +24,9 @@ def own_folder(tmp_path, monkeypatch):
     for name in os.environ:
         if name.startswith(("XCHECK_BASELINE", "POCL_", "RUSTICL_", "CUDA_VISIBLE")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def nvidia(tmp_path):
+    """Makes a fake NVIDIA machine: `nvidia(devices=2)`."""
+    return partial(FakeNvidia, tmp_path / "nvidia")

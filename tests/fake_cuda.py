@@ -17,6 +17,7 @@ from elftools.elf.elffile import ELFFile
 
 import runtimes
 from fake_opencl import FakeOpenCL
+from running import cli_json
 from xcheck_cuda.catalog import CATALOG
 
 HERE = Path(__file__).parent
@@ -96,6 +97,15 @@ class FakeNvidia:
         self.env = {"LD_LIBRARY_PATH": str(folder), "OCL_ICD_VENDORS": str(folder), "OCL_ICD_FILENAMES": ""}
         self.env |= pycuda_env() if pycuda else {}
         self.backends = ["--backend=opencl", "--backend=cuda", "--backend=nvml"]
+
+    def record(self, *arguments, **options):
+        """Records all three backends at depth device."""
+        done = self.run("record", "--depth=device", *self.backends, *arguments, **options)
+        assert done.code == 0, done
+        return self
+
+    def run(self, *arguments, env=None, **options):
+        return cli_json(*arguments, env=self.env | (env or {}), **options)
 
 
 def attribute_key(attribute):

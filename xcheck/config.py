@@ -3,6 +3,7 @@
 import datetime
 import os
 import re
+from collections.abc import Iterator
 from fnmatch import filter as matching
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,7 +20,7 @@ from xcheck.snapshot.model import Depth
 
 DEFAULT_FILE = "xcheck.toml"
 _MAX_BYTES = 1 << 20
-_UNKNOWN_KEY = re.compile(r"unknown field `(.*)`(?: - at `\$\.(\w+))?")
+_UNKNOWN_KEY = re.compile(r"unknown field `(.*?)`(?: - at `\$\.(\w+))?")
 
 
 class _Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -78,19 +79,30 @@ def _decode(text: str) -> Config:
     if len(text) > _MAX_BYTES:
         raise XcheckError("it is over the limit of 1 MiB.")
     try:
-        return msgspec.toml.decode(text, type=Config)
+        tables = msgspec.toml.decode(text)
+        if isinstance(families := tables.get("severity"), dict):
+            tables["severity"] = dict(_undotted(families))
+        return msgspec.convert(tables, Config)
     except RecursionError as error:
         raise XcheckError("it nests too deeply.") from error
     except msgspec.DecodeError as error:
         if not (unknown := _UNKNOWN_KEY.search(str(error))):
             raise XcheckError(f"{str(error).replace('`$.', '`')}.") from error
         key, table = unknown.groups()
-        tables: dict[str | None, Any] = {None: Config, "defaults": Defaults, "waiver": Waiver}
-        keys = tables[table].__struct_fields__
+        shapes: dict[str | None, Any] = {None: Config, "defaults": Defaults, "waiver": Waiver}
+        keys = shapes[table].__struct_fields__
         where = f" in [{table}]" if table else ""
         raise XcheckError(
             f"there is no key {key!r}{where}.{suggestion(key, keys) or ' Use ' + ', '.join(keys) + '.'}"
         ) from error
+
+
+def _undotted(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """TOML reads a rule's name without quotes as a table named after its family."""
+    for key, value in table.items():
+        yield from (
+            ((f"{key}.{name}", one) for name, one in value.items()) if isinstance(value, dict) else [(key, value)]
+        )
 
 
 def _resolved(config: Config, folder: Path) -> Config:

@@ -15,18 +15,20 @@ FUNCTIONS = {
     "device": ("clGetDeviceInfo", "CL_INVALID_DEVICE"),
     "context": ("clGetContextInfo", "CL_INVALID_CONTEXT"),
     "queue": ("clGetCommandQueueInfo", "CL_INVALID_COMMAND_QUEUE"),
-    "mem": ("clGetMemObjectInfo", "CL_INVALID_MEM_OBJECT"),
-    "image": ("clGetImageInfo", "CL_INVALID_MEM_OBJECT"),
-    "pipe": ("clGetPipeInfo", "CL_INVALID_MEM_OBJECT"),
-    "sampler": ("clGetSamplerInfo", "CL_INVALID_SAMPLER"),
-    "program": ("clGetProgramInfo", "CL_INVALID_PROGRAM"),
-    "program_build": ("clGetProgramBuildInfo", "CL_INVALID_PROGRAM"),
-    "kernel": ("clGetKernelInfo", "CL_INVALID_KERNEL"),
-    "kernel_arg": ("clGetKernelArgInfo", "CL_INVALID_KERNEL"),
-    "work_group": ("clGetKernelWorkGroupInfo", "CL_INVALID_KERNEL"),
-    "sub_group": ("clGetKernelSubGroupInfo", "CL_INVALID_KERNEL"),
-    "event": ("clGetEventInfo", "CL_INVALID_EVENT"),
-    "profiling": ("clGetEventProfilingInfo", "CL_INVALID_EVENT"),
+    # A loader answers a null handle itself, so drivers needn't expect one. NVIDIA's crashes on a null kernel, and
+    # provoking that would cost a restart and a line in the kernel's log each night, for nothing a program can meet.
+    "mem": ("clGetMemObjectInfo", None),
+    "image": ("clGetImageInfo", None),
+    "pipe": ("clGetPipeInfo", None),
+    "sampler": ("clGetSamplerInfo", None),
+    "program": ("clGetProgramInfo", None),
+    "program_build": ("clGetProgramBuildInfo", None),
+    "kernel": ("clGetKernelInfo", None),
+    "kernel_arg": ("clGetKernelArgInfo", None),
+    "work_group": ("clGetKernelWorkGroupInfo", None),
+    "sub_group": ("clGetKernelSubGroupInfo", None),
+    "event": ("clGetEventInfo", None),
+    "profiling": ("clGetEventProfilingInfo", None),
 }
 """Scope -> its query function, and that function's error for a null handle."""
 

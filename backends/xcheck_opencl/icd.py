@@ -13,7 +13,7 @@ Function: TypeAlias = Callable[..., int]
 
 API = Api(error_name, unsupported=(-30,))  # CL_INVALID_VALUE
 
-_DEVICE_NOT_FOUND, _PLATFORM_NOT_FOUND = -1, -1001
+_NONE_FOUND = (-1, -1001)  # no device, no platform; NVIDIA's list of platforms gives the first when it sees no GPU
 _OUT_OF_ROOM = (-5, -6)
 _ALL_DEVICES, _CUSTOM_DEVICES = 0xFFFFFFFF, 1 << 4
 _MOST_HANDLES = 4096
@@ -60,7 +60,7 @@ class Library:
         entry = self._icd_entry or self.exported("clGetPlatformIDs")
         if not entry:
             raise StartFailure(None, "it is no OpenCL driver: it has no function that lists platforms")
-        handles = _handles("clGetPlatformIDs", ctypes.CFUNCTYPE(c_int, *_LIST)(entry), _PLATFORM_NOT_FOUND)
+        handles = _handles("clGetPlatformIDs", ctypes.CFUNCTYPE(c_int, *_LIST)(entry))
         return [PlatformCalls(handle, self._resolver(handle), bool(self._icd_entry)) for handle in handles]
 
     def exported(self, name: str) -> int | None:
@@ -103,10 +103,10 @@ class PlatformCalls:
 
     def devices(self) -> list[int]:
         listing = partial(self.function("clGetDeviceIDs", self.handle), self.handle)
-        devices = _handles("clGetDeviceIDs", partial(listing, _ALL_DEVICES), _DEVICE_NOT_FOUND)
+        devices = _handles("clGetDeviceIDs", partial(listing, _ALL_DEVICES))
         # "All" leaves out custom devices. A platform older than 1.2 refuses to be asked for them.
         refusal = listing(_CUSTOM_DEVICES, 0, None, ctypes.byref(c_uint()))
-        custom = [] if refusal else _handles("clGetDeviceIDs", partial(listing, _CUSTOM_DEVICES), _DEVICE_NOT_FOUND)
+        custom = [] if refusal else _handles("clGetDeviceIDs", partial(listing, _CUSTOM_DEVICES))
         return devices + [device for device in custom if device not in devices]
 
 
@@ -115,10 +115,10 @@ def _slot(handle: int, index: int) -> int | None:
     return c_void_p.from_address(table + index * POINTER_SIZE).value
 
 
-def _handles(name: str, listing: Function, none_found: int) -> list[int]:
+def _handles(name: str, listing: Function) -> list[int]:
     count = c_uint()
     code = listing(0, None, ctypes.byref(count))
-    if code == none_found or not (code or count.value):
+    if code in _NONE_FOUND or not (code or count.value):
         return []
     if not code and count.value > _MOST_HANDLES:
         raise StartFailure(None, f"{name} gave a count of {count.value}")

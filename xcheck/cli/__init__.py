@@ -14,13 +14,18 @@ from xcheck.probing.process import run_as_cli
 def main() -> NoReturn:
     gc.disable()  # a run is short and makes few cycles, and collecting would cost a tenth of it
     run_as_cli()
+    # A daemon may start us without standard streams, or with children ignored, and workers need both.
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _interrupt)
     code = 2
     try:
         code = _run()
-        sys.stdout.flush()
+        if sys.stdout:
+            sys.stdout.flush()
     except (Interrupted, OSError) as error:
         code = code or 2
         complain(str(error))

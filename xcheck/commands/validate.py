@@ -63,10 +63,8 @@ def _affected_backends(settings: Settings) -> list[str]:
     """The candidates' own, and the layers over them that are installed."""
     layers = [name for name, one in registry.all_working().items() if set(one.over) & settings.drivers.keys()]
     finder = Finder(Request(drivers=settings.drivers))
-    return [
-        *settings.drivers,
-        *(name for name in layers if name not in settings.drivers and finder.runtimes(name)),
-    ]
+    chosen = {runtime.library for name in settings.drivers for runtime in finder.runtimes(name)}
+    return [*settings.drivers, *(name for name in layers if any(one.over in chosen for one in finder.runtimes(name)))]
 
 
 def _refuse_installed_files(request: Request, as_installed: Request) -> None:
@@ -84,8 +82,8 @@ def _refuse_installed_files(request: Request, as_installed: Request) -> None:
 def _reasons_not_to_judge(installed: Snapshot, candidate: Snapshot) -> Iterator[str]:
     for driver in candidate.drivers:
         if driver.start_failure and driver.start_failure.needs_other_kernel_module:
-            code = driver.start_failure.code
-            yield f"{driver.library} can't be judged here: it needs another kernel module ({code}). {_CANARY}"
+            cause = (driver.start_failure.detail or "").partition(":")[0]
+            yield f"{driver.library} can't be judged here, as it needs another kernel module: {cause}. {_CANARY}"
 
 
 def _no_counterpart(installed: Snapshot, candidate: Snapshot) -> str:

@@ -152,12 +152,13 @@ class Finder:
 
 
 def _task(request: Request, name: str, runtime: Runtime, stack: ExitStack) -> Task:
+    under = registry.backend(name).over if runtime.over else ()
     driver = Driver(
         backend=runtime.stands_for or name,
         library=runtime.library and storable(runtime.library),
         over=runtime.over and storable(runtime.over),
         origin=runtime.origin,
-        chosen=not runtime.stands_for and any(one in request.drivers for one in (name, *registry.backend(name).over)),
+        chosen=not runtime.stands_for and any(one in request.drivers for one in (name, *under)),
         registrations=runtime.registrations,
     )
     env = dict(runtime.env)

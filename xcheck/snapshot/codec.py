@@ -15,7 +15,8 @@ VERSION = 1
 MAX_NESTING = 8  # of one answer's value
 TOO_DEEP = f"it nests a value more than {MAX_NESTING} levels deep, which is the limit"
 
-_CONFLICT_MARKER = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
+_CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
+_UP_TO_CLOSING = re.compile(r".*\}(?=[ \t\r]*$)", re.DOTALL | re.MULTILINE)
 _OPENING = re.compile(r'\{\s*"(format|version|identity|environment|drivers)"\s*:')
 
 
@@ -91,8 +92,11 @@ def encode(snapshot: Snapshot) -> bytes:
 
 def decode(text: str) -> Snapshot:
     """Raises XcheckError, with a cause that reads well after "Can't read FILE:"."""
-    opening = _OPENING.search(text)  # a shell prompt or a code fence may stand around it
-    body = text[opening.start() if opening else 0 : text.rfind("}") + 1]
+    if "<<<<<<< " in text and (marker := _CONFLICT_MARKER.search(text)):
+        line = text.count("\n", 0, marker.start()) + 1
+        raise XcheckError(f"it has merge-conflict markers, from line {line}. Resolve the conflict, or record it again")
+    opening, closing = _OPENING.search(text), _UP_TO_CLOSING.match(text)  # a prompt or a fence may stand around it
+    body = text[opening.start() if opening else 0 : closing.end() if closing else None]
     try:
         document = json.decode(body, type=Document, strict=False)
     except msgspec.DecodeError as error:
@@ -116,9 +120,6 @@ def _rejoin(record: Record, identity: Identity) -> None:
 
 
 def _diagnosis(text: str, error: msgspec.DecodeError) -> str:
-    if marker := _CONFLICT_MARKER.search(text):
-        line = text.count("\n", 0, marker.start()) + 1
-        return f"it has merge-conflict markers, from line {line}. Resolve the conflict, or record it again"
     if text.count(f'"{FORMAT}"') > 1:
         return "it holds more than one snapshot. Keep one to a file"
     try:

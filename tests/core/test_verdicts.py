@@ -1,0 +1,196 @@
+"""What is exit 2 and not a pass, and what is a loss."""
+
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+
+import runtimes
+from editing import Edited
+from running import cli, cli_json
+
+OWN = Path("baselines", f"{socket.gethostname()}.json")
+
+
+def errors(run):
+    return sorted((one["rule"], one["backend"]) for one in run.findings(state="new", severity="error"))
+
+
+def test_no_baseline_is_one_line_and_still_a_json_report():
+    text, report = cli("check"), cli_json("check")
+    assert (text.code, text.out, len(text.err.splitlines())) == (2, "", 1)
+    assert "xcheck record" in text.err
+    assert (report.code, report.json["verdict"], report.findings()) == (2, "incomplete", [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("lint --backend opncl", "Did you mean opencl"),
+        ("lint --driver opencl", "BACKEND=PATH"),
+        ("lint --driver opencl=/no/such.so", "no such file"),
+        ("lint --backend host --driver cuda=.", "leaves out"),
+        ("lint --format jsn", "Did you mean json"),
+        ("lint --output json", "FORMAT=FILE"),
+        ("lint --timeout 0", "more than 0"),
+        ("lint --depth deep", "deep"),
+        ("lint missing.json", "No such file"),
+        ("lint .", "Is a directory"),
+        ("lint --config missing.toml", "No such file"),
+        ("validate", "--driver"),
+        ("frobnicate", "frobnicate"),
+    ],
+)
+def test_bad_usage_names_its_cause(arguments, cause):
+    run = cli(*arguments.split())
+    assert (run.code, run.out) == (2, "")
+    assert cause in run.err
+
+
+def test_drivers_without_a_device_are_no_pass():
+    env = {"OCL_ICD_VENDORS": runtimes.opencl("rusticl"), "OCL_ICD_FILENAMES": ""}
+    for command in ("lint", "record", "show"):
+        run = cli_json(command, "--backend=opencl", env=env)
+        assert (run.code, run.findings()) == (2, [])
+        assert "no device" in run.err
+    assert not OWN.exists()
+
+
+def test_where_the_baseline_had_devices_no_device_is_a_loss():
+    env = {"OCL_ICD_VENDORS": runtimes.opencl("rusticl"), "OCL_ICD_FILENAMES": ""}
+    assert cli("record", "--backend=opencl", "--depth=device", env=env | runtimes.MESA_ENV).code == 0
+    run = cli_json("check", env=env)
+    assert (run.code, errors(run)) == (1, [("baseline.device_lost", "opencl")])
+
+
+def test_an_uninstalled_runtime_is_one_loss(nvidia):
+    machine = nvidia(devices=2).record()
+    machine.opencl.icd.unlink()
+    run = machine.run("check")
+    assert (run.code, errors(run)) == (1, [("baseline.platform_lost", "opencl")])
+
+
+def test_what_the_user_left_out_is_not_lost(nvidia):
+    machine = nvidia().record()
+    (machine.opencl.folder / "pocl.icd").write_text(runtimes.opencl("pocl").read_text())
+    machine.record("--update")
+    for options in (["--backend=cuda"], [f"--driver=opencl={machine.opencl.library}"]):
+        run = machine.run("check", *options)
+        assert (run.code, run.findings(state="new")) == (0, [])
+        assert "Not compared" in " ".join(run.json["notes"])
+
+
+def test_nothing_in_common_is_no_pass(nvidia):
+    machine = nvidia().record()
+    for options in (["--backend=host"], ["--backend=opencl", f"--driver=opencl={runtimes.opencl('pocl')}"]):
+        run = machine.run("check", *options)
+        assert run.code == 2
+        assert "nothing in common" in run.err
+
+
+def test_a_baseline_of_a_chosen_driver_does_not_load_it(nvidia):
+    machine = nvidia()
+    assert cli("record", "--backend=opencl", "--depth=device", f"--driver=opencl={machine.opencl.library}").code == 0
+    run = cli_json("check", env={"OCL_ICD_VENDORS": runtimes.opencl("pocl"), "OCL_ICD_FILENAMES": ""})
+    assert (run.code, errors(run)) == (2, [])
+    assert "--driver" in run.err
+
+
+def test_hidden_devices_are_incomplete_or_left_out_on_request(nvidia):
+    machine = nvidia(devices=3).record()
+    machine.opencl.keep_devices(1)  # NVIDIA's OpenCL obeys the variable too
+    confined = machine.run("check", env={"CUDA_VISIBLE_DEVICES": "1"})
+    assert (confined.code, errors(confined)) == (2, [])
+    assert "CUDA_VISIBLE_DEVICES" in confined.err
+
+    machine.nvml.put(0, ecc=0)
+    assert machine.run("check", "--visible-only", env={"CUDA_VISIBLE_DEVICES": "1"}).code == 0
+    machine.cuda.set("MANAGED_MEMORY", 0, device=1)
+    assert machine.run("check", "--visible-only", env={"CUDA_VISIBLE_DEVICES": "1"}).code == 1
+    assert machine.run("check", env={"CUDA_VISIBLE_DEVICES": "1"}).code == 1
+
+
+def test_a_job_with_no_device_checked_nothing(nvidia):
+    machine = nvidia().record()
+    machine.opencl.fault_at_start("fail", -1)  # as NVIDIA's does
+    for options in ([], ["--visible-only"]):
+        assert (
+            machine.run("check", "--backend=cuda", "--backend=opencl", *options, env={"CUDA_VISIBLE_DEVICES": ""}).code
+            == 2
+        )
+
+
+def test_a_gpu_variable_does_not_excuse_a_lost_cpu_driver(nvidia):
+    machine = nvidia()
+    (machine.opencl.folder / "pocl.icd").write_text(runtimes.opencl("pocl").read_text())
+    machine.record()
+    (machine.opencl.folder / "pocl.icd").unlink()
+    assert machine.run("check", "--visible-only", env={"CUDA_VISIBLE_DEVICES": "0"}).code == 1
+
+
+def test_a_job_given_another_model_is_not_a_regression(nvidia):
+    machine = nvidia(devices=2)
+    machine.cuda.put(1, name="NVIDIA T4", memory=16 << 30)
+    assert machine.run("record", "--backend=cuda", "--depth=device", env={"CUDA_VISIBLE_DEVICES": "0"}).code == 0
+    run = machine.run("check", env={"CUDA_VISIBLE_DEVICES": "1"})
+    assert (run.code, errors(run)) == (2, [])
+
+
+def test_devices_that_the_job_may_not_open_are_not_lost():
+    old, new = Edited(2, ["cuda"]), Edited(1, ["cuda"])
+    new.snapshot.environment.confinement["the denial of /dev/nvidia[0-9]*"] = 1
+    run = cli_json("diff", old.saved("old.json"), new.saved("new.json"))
+    assert (run.code, errors(run)) == (2, [])
+    assert "/dev/nvidia" in run.err
+
+
+def test_a_library_that_may_not_be_opened_is_no_driver_fault(nvidia):
+    machine = nvidia().record()
+    machine.nvml.fault("init", 4)
+    run = machine.run("check")
+    assert (run.code, errors(run)) == (2, [])
+
+
+def test_a_twins_baseline_is_found_and_named(nvidia):
+    machine = nvidia(devices=2)
+    Edited(2).as_twin().saved("baselines/twin.json")
+    other = Edited(1)
+    for backend, query in (("opencl", "CL_DEVICE_NAME"), ("cuda", "cuDeviceGetName"), ("nvml", "nvmlDeviceGetName")):
+        other.set(backend, query, "NVIDIA A100")
+    other.saved("baselines/older.json")
+    run = machine.run("check", "--fail-on=info")
+    assert (run.code, run.json["baseline"]) == (0, "baselines/twin.json")
+
+    machine.cuda.put(devices=1)
+    assert machine.run("check").code == 1
+
+    shutil.copy("baselines/twin.json", "baselines/twin2.json")
+    several = machine.run("check")
+    assert several.code == 2
+    assert all(name in several.err for name in ("several", "twin.json", "twin2.json"))
+
+    for name in ("twin", "twin2"):
+        Path(f"baselines/{name}.json").unlink()
+    assert "older.json (NVIDIA A100)" in machine.run("check").err
+
+
+def test_the_variable_names_the_baseline_and_the_option_wins():
+    assert cli("record", "--backend=host", env={"XCHECK_BASELINE": "kept.json"}).code == 0
+    assert cli("check", env={"XCHECK_BASELINE": "kept.json"}).code == 0
+    assert cli("check", "--baseline=other.json", env={"XCHECK_BASELINE": "kept.json"}).code == 2
+
+
+def test_a_baseline_can_come_through_a_pipe():
+    snapshot = cli("snapshot", "--backend=host").out
+    for name in ("-", "/dev/stdin"):
+        assert cli("check", "--baseline", name, input=snapshot).code == 0
+
+
+def test_a_backend_that_is_not_installed_is_not_a_pass():
+    assert cli("record", "--backend=host").code == 0
+    old = OWN.read_text()
+    OWN.write_text(old.replace('"drivers": [', '"drivers": [{"backend": "vulkan", "platforms": [{"devices": [{}]}]},'))
+    run = cli("check")
+    assert run.code == 2
+    assert "vulkan" in run.err
