@@ -99,7 +99,7 @@ class FakeOpenCL:
         """Takes away every fault, the H100's own among them."""
         self._faults, self._start = {}, ("none", 0)
         self.set("CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES", 0).set("CL_DEVICE_MAX_WRITE_IMAGE_ARGS", 64)
-        self.extensions(drop=["cl_khr_gl_event"])  # it builds on cl_khr_gl_sharing
+        self.extensions(add=["cl_khr_gl_sharing"])  # its cl_khr_gl_event builds on this
         for scope in ("PLATFORM", "DEVICE"):
             self.set(f"CL_{scope}_SEMAPHORE_TYPES_KHR", ["CL_SEMAPHORE_TYPE_BINARY_KHR"])
         return self.set("CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR", None)

@@ -299,6 +299,7 @@ NO_FAULTS = {
         "1.1",
         {"PIPE_SUPPORT": 7, "MAX_PIPE_ARGS": 3, "PRINTF_BUFFER_SIZE": 1, "ATOMIC_FENCE_CAPABILITIES": []},
     ),
+    "flags as an older xcheck stored them": ("3.0", {"SINGLE_FP_CONFIG": ["0x2", "0x4"]}),
     "a node mask without a valid LUID": ("3.0", {"NODE_MASK": 0xDEAD}),
     "extensions in another order": ("3.0", {"EXTENSIONS": lambda old: old[::-1]}),
     "a command buffer from before its queue query": (

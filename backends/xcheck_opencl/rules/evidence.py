@@ -9,7 +9,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from xcheck.plugin import Answer, Fault, Rule, Standing, Subject, Value, human
+from xcheck.plugin import Answer, Fault, Flags, Rule, Standing, Subject, Value, human
+from xcheck_opencl.catalog import CATALOG
 from xcheck_opencl.claims import Release, claims_of, release
 from xcheck_opencl.rules.reference import DEVICE_TABLE, PLATFORM_TABLE
 from xcheck_opencl.tables import QUERIES
@@ -186,18 +187,29 @@ def _owed_values(subject: Subject) -> dict[str, Value]:
     core = _core_queries(claims.version or (1, 0))
     # A query may be optional only for want of the version or the extensions, and then be foreign after all.
     owed = (Standing.REQUIRED, Standing.OPTIONAL) if claims.version and claims.complete else (Standing.REQUIRED,)
-    return {
+    values = {
         key: answer.value
         for key, answer in subject.answers.items()
         if answer.value is not None
         and (key in core or (key in _KEYS and subject.standing(key) in owed))
         and ((answer.raw is None and answer.written is None) or _survives_its_size(answer))
     }
+    # An older xcheck may have stored a flag as a number, or under a former name.
+    for key, names in _flag_names():
+        if not names.issuperset(values.get(key, ())):
+            values[key] = CATALOG.rows[key].type.current(values[key])
+    return values
 
 
 def _survives_its_size(answer: Answer) -> bool:
     """Flags of the wrong width keep their low bits. Any other value is then the `size` rules' business."""
     return answer.written is None and isinstance(answer.value, list)
+
+
+@cache
+def _flag_names() -> list[tuple[str, frozenset[str]]]:
+    rows = (*CATALOG.in_scope("platform"), *CATALOG.in_scope("device"))
+    return [(row.name, frozenset(row.type.names.values())) for row in rows if isinstance(row.type, Flags)]
 
 
 @cache
