@@ -1,6 +1,7 @@
 """Whatever a driver, a file or a user says stays text: each report is parsed back, and keeps its structure."""
 
 import json
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -13,9 +14,9 @@ from msgspec.structs import replace
 
 import xcheck
 from fake_opencl import FakeOpenCL
-from reports.samples import FORMATS, finding, fleet, group, page, promtool, rendered, series, words
+from reports.samples import FORMATS, finding, fleet, group, page, promtool, rendered, series, snapshot, words
 from running import cli
-from xcheck.result import Result, Unread
+from xcheck.result import History, Result, Step, Unread
 from xcheck.snapshot.model import Absence, Answer, Device, Driver, Environment, Platform, Snapshot
 
 PIECES = (
@@ -66,6 +67,13 @@ def of_a_fleet(text):
     return replace(fleet(groups, [Unread(nodes=[f"{text}3"], node_set=text, cause=text)]), source=text)
 
 
+def of_a_history(text):
+    times = dict.fromkeys(("time", "source", "driver_versions", "kernel"), text)
+    step = Step(**times, **{f"previous_{name}": text for name in times}, findings=findings(text), notes=[text])
+    history = History(host=text, snapshots=2, first_time=text, last_time=text, steps=[step])
+    return Result(command="history", history=history, findings=step.findings, gaps=[text], fail_on=None)
+
+
 def read_tree(root):
     """The structure, and all the text. Code is left out of the first, as it is one way to keep text."""
     for element in root.iter():
@@ -111,6 +119,16 @@ def test_the_structure_stays_and_the_text_is_there(format, make, text, verbose):
     assert has_no_place or re.sub(r"\s", "", as_shown(text)[:100]) in re.sub(r"\s", "", content)
 
 
+@pytest.mark.parametrize("make", [checked, shown, of_a_fleet, of_a_history])
+@given(text=foreign, verbose=st.booleans())
+@example(text=WORST, verbose=True)
+def test_a_terminal_gets_no_control_but_our_colours(make, text, verbose):
+    report = xcheck.render(make(text), verbose=verbose, color=True, width=60)
+    painted = re.sub("\x1b\\[(?:1;3[123]|34|1|2)m([^\x1b]*)\x1b\\[0m", r"\1", report)
+    assert painted != report
+    assert not [one for one in painted if is_unsafe(one) and one != "\n"]
+
+
 @given(foreign)
 @example("1. one")
 @example("- - -")
@@ -141,6 +159,17 @@ def test_names_that_come_out_alike_make_one_series():
     taken.drivers += machine("a\\nb").drivers[:1] + machine("x" * 200).drivers[:1] + machine("x" * 201).drivers[:1]
     report = xcheck.render(Result(command="lint", snapshot=taken), "prometheus")
     assert len([key for key in series(report) if key[0] == "xcheck_device_info"]) == 2
+
+
+def test_from_a_node_s_file_name_to_every_file(tmp_path):
+    name = os.fsdecode(b'<i>"n"\x1b[2J\n# `|` \\ \xff')
+    for node, state in (("a1", "healthy"), ("a2", "healthy"), (name, "regressed")):
+        xcheck.save(replace(snapshot(state), host=None), tmp_path / "nodes" / f"{node}.json")
+    assert cli("fleet", "nodes", *(f"--output={format}={format}.out" for format in FORMATS)).code == 1
+    reports = {format: (tmp_path / f"{format}.out").read_text() for format in FORMATS}
+    assert series(reports["prometheus"])["xcheck_fleet_nodes", "fail"] == 1
+    for format in ("text", "junit", "markdown", "html"):
+        assert as_shown(name[:-1]) in READERS[format](reports[format])[1], format
 
 
 def test_from_a_real_driver_to_every_file(tmp_path):

@@ -136,9 +136,10 @@ def test_the_map_is_in_order_and_a_node_leads_to_its_group(visit):
     assert lit_nodes(tab) == [f"gpu{n}" for n in range(1, 26)]
     colors = tab.eval_on_selector_all(".map a", "all => all.map((one) => getComputedStyle(one).backgroundColor)")
     assert len(set(colors)) == len(set(visible(tab, ".map a"))) == 5
-    assert "It was renamed." not in tab.inner_text("body")
+    assert "Memory halved." in tab.inner_text("body")
+    assert not visible(tab, ".finding")
     tab.click(".map a[title=gpu23]")
-    assert "It was renamed." in tab.inner_text("body")
+    assert visible(tab, ".finding .rule") == ["baseline.renamed"]
 
 
 def test_a_search_finds_a_node_inside_a_range(visit):
@@ -154,9 +155,11 @@ def test_a_search_finds_a_node_inside_a_range(visit):
 def test_ten_thousand_nodes_that_all_differ(visit):
     tab = visit(all_different(10_000))
     assert len(lit_nodes(tab)) == 10_000
-    assert tab.locator(".map").bounding_box()["height"] < 1200
+    assert tab.eval_on_selector(".map", "map => map.scrollHeight < 1000 && map.scrollWidth == map.clientWidth")
+    assert visible(tab, "#common td") == ["10,000", "error", "baseline.shrunk", "opencl"]
     assert len(visible(tab, ".group")) == 50
     tab.click(".map a[title=gpu07777]")
     assert "to 7777 MiB" in tab.inner_text(":target")
     tab.fill("#search", "gpu09876")
+    tab.wait_for_selector("#shown:not(:empty)")
     assert ["to 9876 MiB" in text for text in visible(tab, ".finding")] == [True]

@@ -32,4 +32,12 @@ def render(result: Result, style: Style) -> str:
     if result.command == "history":
         report["history"] = result.history
     # Escaping all but ASCII keeps a driver's text from steering a terminal.
-    return json.dumps(to_builtins(report), indent=1) + "\n"
+    members = (f' "{name}": {_encoded(name, to_builtins(value))}' for name, value in report.items())
+    return "{\n" + ",\n".join(members) + "\n}\n"
+
+
+def _encoded(name: str, value: Any) -> str:
+    """A finding or group is one line: `json` is several times slower when it indents."""
+    if name in ("findings", "groups") and value:
+        return "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]"
+    return json.dumps(value, indent=1).replace("\n", "\n ")

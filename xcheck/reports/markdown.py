@@ -28,16 +28,14 @@ _Hide = Callable[[str], str]
 def render(result: Result, style: Style) -> str:
     hide = partial(_anonymous, _host_files(result))
     news, standing = news_and_standing([] if result.groups else result.findings)
+    found = _group_findings(result, style, hide) if result.groups else _findings(news, style, hide)
     advice = (f"{remedy} ({', '.join(rules)})" for remedy, rules in summary.remedies(result).items())
     parts = [
         (f"# {text(f'xcheck {result.command}: {summary.verdict_word(result)}')}", _opening(result, hide), _SMALL_PART),
         ("## Could not check", _bullets(map(hide, result.gaps)), _SMALL_PART),
+        ("## Most common findings", _table(summary.common_findings(result), hide), _SMALL_PART),
         ("## Groups", _group_table(result), _SMALL_PART),
-        (
-            "## Findings",
-            _group_findings(result, style, hide) if result.groups else _findings(news, style, hide),
-            _LARGE_PART,
-        ),
+        ("## Findings", found, _LARGE_PART),
         ("## What to do", _bullets(advice), _SMALL_PART),
         ("## Known, waived and untracked findings", _findings(standing, style, hide), _SMALL_PART * 2),
         ("## Devices", _devices(result), _LARGE_PART),

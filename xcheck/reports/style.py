@@ -32,4 +32,6 @@ class Style(Struct, frozen=True):
 
 def printable(text: str) -> str:
     """Text from a driver, file or user as one line that can't steer a terminal or break a document."""
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda found: found.group().encode("unicode_escape").decode(), text)

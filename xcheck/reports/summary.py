@@ -7,13 +7,16 @@ from collections.abc import Iterable
 from xcheck import vocabulary
 from xcheck.machine import Machine
 from xcheck.result import EXIT_CODES, Group, Result
-from xcheck.rules.finding import SEVERITIES
-from xcheck.wording import count, listing
+from xcheck.rules.finding import SEVERITIES, Severity
+from xcheck.wording import count, listing, shortened
 
 _RECORD_AGAIN = re.compile(r" ?If [^.`]{1,60}`xcheck record[^`]{0,30}`\.")
+_MANY_GROUPS = 10
+_LONGEST_SET = 200  # thousands of groups may each name the same scattered one
 _WORDS = {
     "validate": {"pass": "SAFE", "fail": "NOT SAFE", "incomplete": "CAN'T BE JUDGED"},
     "history": {"pass": "HISTORY"},
+    "show": {"pass": "DEVICES"},
     "record": {"pass": "RECORDED", "incomplete": "NOT RECORDED"},
 }
 
@@ -71,7 +74,7 @@ def scope_line(result: Result) -> str:
 def group_line(group: Group) -> str:
     """What a fleet's group is, and what it was compared with."""
     if group.against:
-        against = f"Compared with {group.against}."
+        against = f"Compared with {shortened(group.against, _LONGEST_SET)}."
     elif group.is_reference:
         against = "It is the reference for its hardware."
     elif len(group.nodes) > 1:
@@ -88,6 +91,19 @@ def group_notes(group: Group) -> list[str]:
 
 def worst_first(groups: Iterable[Group]) -> list[Group]:
     return sorted(groups, key=lambda group: ("fail", "incomplete", "pass").index(group.verdict))
+
+
+def common_findings(result: Result) -> list[tuple[str, ...]]:
+    """A table of what is new on the most nodes, where a fleet has too many groups to read them all."""
+    if len(result.groups) < _MANY_GROUPS:
+        return []
+    nodes: Counter[tuple[Severity, str, str]] = Counter()
+    for group in result.groups:
+        new = (one for one in group.findings if one.state == "new")
+        kinds = ((one.severity, one.rule, one.query or one.backend or "") for one in new)
+        nodes.update(dict.fromkeys(kinds, len(group.nodes)))
+    ranked = sorted(nodes, key=lambda kind: (-SEVERITIES.index(kind[0]), -nodes[kind]))[:_MANY_GROUPS]
+    return [("Nodes", "Severity", "Rule", "Query or backend"), *((f"{nodes[kind]:,}", *kind) for kind in ranked)]
 
 
 def node_counts(result: Result) -> dict[str, int]:

@@ -24,7 +24,7 @@ def render(result: Result, style: Style) -> str:
         tag("meta", charset="utf-8"),
         tag("meta", http_equiv="Content-Security-Policy", content=policy),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{_word(result)}: xcheck {result.command} {subject or ''}".rstrip()),
+        tag("title", f"{summary.verdict_word(result)}: xcheck {result.command} {subject or ''}".rstrip()),
         tag("style", css),
     ]
     parts = _parts(result, style)
@@ -43,16 +43,12 @@ def _hash(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
 
 
-def _word(result: Result) -> str:
-    return "DEVICES" if result.command == "show" and not result.gaps else summary.verdict_word(result)
-
-
 def _banner(result: Result) -> Html:
     taken = result.snapshot.time if result.snapshot else None
     return tag(
-        f"header.{result.verdict}",
+        f"header.{result.verdict if result.fail_on or result.gaps else 'info'}",  # green only for what was judged
         tag("p.command", " · ".join(filter(None, (f"xcheck {result.command}", taken, f"exit {result.exit_code}")))),
-        tag("h1", tag("span.word", _word(result)), " ", tag("span.tally", summary.tally_line(result))),
+        tag("h1", tag("span.word", summary.verdict_word(result)), " ", tag("span.tally", summary.tally_line(result))),
         tag("p", summary.scope_line(result)),
         bullets(result.notes, "notes"),
     )
@@ -63,18 +59,16 @@ def _parts(result: Result, style: Style) -> dict[str, tuple[str, Html]]:
         [prose(remedy), [[" ", tag("code.rule", rule)] for rule in rules]]
         for remedy, rules in summary.remedies(result).items()
     )
+    is_fleet = bool(result.groups or result.unread)
+    surroundings = (environment.driver_rows(result), environment.setting_rows(result))
     parts: dict[str, tuple[str, Content]] = {
         "gaps": ("Could not check", _gaps(result.gaps)),
         "nodes": ("Nodes", fleet.node_map(result)),
-        "findings": ("Groups", fleet.groups(result, style))
-        if result.groups or result.unread
-        else ("Findings", findings.part(result, style)),
+        "common": ("Most common findings", plain_table(summary.common_findings(result))),
+        "findings": ("Groups", fleet.groups(result, style)) if is_fleet else ("Findings", findings.part(result, style)),
         "advice": ("What to do", bullets(advice)),
         "devices": ("Devices", devices.part(result)),
-        "environment": (
-            "Environment",
-            map(plain_table, (environment.driver_rows(result), environment.setting_rows(result))),
-        ),
+        "environment": ("Environment", map(plain_table, surroundings)),
     }
     return {name: (title, Html(markup)) for name, (title, part) in parts.items() if (markup := joined(part))}
 

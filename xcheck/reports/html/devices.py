@@ -24,7 +24,8 @@ def part(result: Result) -> Content:
     changed = (one for one in reversed(result.findings) if one.state == "new" and one.rule.startswith("baseline."))
     changes = {(one.subject, one.property): one for one in changed}
     kinds = inventory.alike(inventory.tables(machine))
-    cards = [_card(twins, changes, result.command == "show" and len(kinds) <= _MOST_OPEN) for twins in kinds]
+    few = result.command == "show" and len(kinds) <= _MOST_OPEN
+    cards = [_card(twins, changes, len(kinds) == 1 or (few and len(twins[0].views) > 1)) for twins in kinds]
     return [cards, bullets(inventory.without_devices(machine), "notes")]
 
 

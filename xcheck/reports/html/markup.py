@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from html import escape
 from typing import TypeAlias
 
@@ -19,18 +20,23 @@ Content: TypeAlias = "str | Iterable[Content] | None"
 
 def tag(name: str, /, *children: Content, **attributes: str | bool | None) -> Html:
     """`name` may carry classes, as in "span.badge.error". An attribute that is None or False is left out."""
-    name, *classes = name.split(".")
-    opening = f'{name} class="{quoted(" ".join(classes))}"' if classes else name
+    name, opening = _element(name)
     for key, value in attributes.items():
         if value is not None and value is not False:
             opening += f" {key.replace('_', '-')}" + ("" if value is True else f'="{quoted(value)}"')
     return Html(f"<{opening}>" if name in ("input", "meta") else f"<{opening}>{joined(children)}</{name}>")
 
 
+@cache
+def _element(selector: str) -> tuple[str, str]:
+    name, *classes = selector.split(".")
+    return name, f'{name} class="{quoted(" ".join(classes))}"' if classes else name
+
+
 def joined(content: Content) -> str:
     if isinstance(content, str):
         return content if isinstance(content, Html) else escape(printable(content), quote=False)
-    return "".join(map(joined, content or ()))
+    return "".join([one if type(one) is Html else joined(one) for one in content or () if one])
 
 
 def quoted(text: str) -> str:
@@ -59,5 +65,6 @@ def table(head: Sequence[Content], rows: Iterable[Html]) -> Html:
 
 def plain_table(rows: Sequence[Sequence[str]]) -> Html | None:
     """The first row is the head."""
-    body = [tag("tr", (tag("td", cell) for cell in row)) for row in rows[1:]]
+    # These are most of a large page's cells, so they don't each go through `tag`.
+    body = [Html(f"<tr><td>{'</td><td>'.join(map(joined, row))}</td></tr>") for row in rows[1:]]
     return table(rows[0], body) if body else None

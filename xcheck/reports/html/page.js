@@ -8,6 +8,7 @@
   const search = document.getElementById("search");
   const boxes = all("input[type=checkbox]", controls);
   const MOST_OPENED = 10;
+  const TYPING_MS = 150;
   let model = null;
 
   // Read at the first use, so that a large page loads without it.
@@ -22,7 +23,7 @@
         kinds: [element.dataset.severity, element.dataset.state],
         count: Number(element.dataset.count ?? 1),
       }));
-      const text = card ? `${textOf(card.firstChild)} ${textOf(body.querySelector(".about"))}` : "";
+      const text = card ? all("summary > .badge, summary > strong, .about, .gaps", card).map(textOf).join(" ") : "";
       return { id: `#${body.id}`, card, text, rows, holders: all(".place, .standing", body), nodes: [] };
     });
     const byId = new Map(units.map((unit) => [unit.id, unit]));
@@ -80,6 +81,13 @@
     document.getElementById("shown").textContent = !filtering ? "" : matches.length ? summary : "Nothing matches";
   }
 
-  controls.addEventListener("input", update);
+  // On a large page, keys come faster than it can be filtered.
+  const isLarge = document.querySelector(".page, .dense") !== null;
+  let timer;
+  controls.addEventListener("input", () => {
+    clearTimeout(timer);
+    if (isLarge) timer = setTimeout(update, TYPING_MS);
+    else update();
+  });
   controls.hidden = false;
 })();
