@@ -44,7 +44,8 @@ def peak_megabytes(command: list[str], env: Mapping[str, str]) -> float:
     script = (
         "import os, re, xcheck.cli as cli; leave = os._exit; parent = os.getpid()\n"
         "def report(code):\n"
-        "    if os.getpid() == parent: os.write(2, re.search(rb'VmHWM:\\s*(\\d+)', open('/proc/self/status', 'rb').read())[1])\n"
+        "    status = open('/proc/self/status', 'rb').read()\n"
+        "    if os.getpid() == parent: os.write(2, re.search(rb'VmHWM:\\s*(\\d+)', status)[1])\n"
         "    leave(code)\n"
         "os._exit = report; cli.main()"
     )

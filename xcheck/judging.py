@@ -124,7 +124,7 @@ def own_notes(machine: Machine) -> Iterator[str]:
         yield f"Faults were injected: {listing(snapshot.environment.injected)}."
     for subject in machine.subjects():
         yield from (skip_message(subject, skip.depth, skip.reason) for skip in subject.record.skipped)
-        untried = (key for key, answer in subject.answers.items() if answer.status == "not_asked")
+        untried = (key for key, answer in subject.irregular if answer.status == "not_asked")
         for key in (key for key in untried if subject.row(key).kind == "trial"):
             yield f"The trial {subject.row(key).name} was not tried on {subject.name}: {subject.answers[key].detail}."
 

@@ -116,7 +116,7 @@ def _conform(answers: dict[str, Answer], catalog: Catalog) -> None:
             if row and row.name != query:
                 answers[answer_key(row.name, on)] = answers.pop(key)
         value = answer.value
-        if _too_deep(value) or _too_deep(answer.expected):
+        if (type(value) in (list, dict) or answer.expected) and (_too_deep(value) or _too_deep(answer.expected)):
             raise XcheckError(codec.TOO_DEEP)
         if value is not None and row and not row.type.accepts(value):
             raise XcheckError(f"the value of {key} is not a {row.type.name}. Restore the file, or record it again")

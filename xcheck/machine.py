@@ -54,6 +54,28 @@ class Subject:
         return self.catalog.standing(self, key, self.row(key))
 
     @cached_property
+    def irregular(self) -> list[tuple[str, Answer]]:
+        """The few answers that are more than a well-written value or a plain refusal. Most rules need no others."""
+        return [
+            (key, one)
+            for key, one in self.answers.items()
+            if one.status not in ("answered", "unsupported")
+            or (one.expected is not None and one.expected != one.value)
+            or not (one.size_set and one.terminated and one.read_size is None and one.written is None)
+            or one.overrun
+            or one.padding
+        ]
+
+    @cached_property
+    def outcomes(self) -> dict[tuple[str, str], list[str]]:
+        """For each error path and result, the keys that gave it."""
+        keys: dict[tuple[str, str], list[str]] = {}
+        for key, answer in self.answers.items():
+            for outcome in answer.paths.items():
+                keys.setdefault(outcome, []).append(key)
+        return keys
+
+    @cached_property
     def readings(self) -> dict[str, Reading]:
         """The schema's properties. A device also has its platform's."""
         found = dict(self.platform.readings) if self.is_device else {}

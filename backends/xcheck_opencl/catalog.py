@@ -2,7 +2,7 @@
 
 from xcheck.plugin import Catalog, Row, Standing, Subject, Worse
 from xcheck_opencl.causes import FOLLOWS, MEMBER_CAUSES
-from xcheck_opencl.claims import standing_of
+from xcheck_opencl.claims import known_standings, standing_of
 from xcheck_opencl.directions import UNITS, worse_for
 from xcheck_opencl.objects.rows import OBJECT_ROWS
 from xcheck_opencl.properties import DERIVED, PROPERTY_OF, SCALES
@@ -47,7 +47,7 @@ class OpenCLCatalog(Catalog):
     shielded_paths = ("null_handle",)
 
     def standing(self, subject: Subject, key: str, row: Row) -> Standing:
-        known: dict[str, Standing] = subject.memo.setdefault("standings", {})
+        known = known_standings(subject)
         if row.name not in known:
             query = QUERIES.get(row.name)
             known[row.name] = standing_of(subject, query) if query else Standing.OPTIONAL

@@ -1,6 +1,8 @@
 """The version and extensions that a platform or device claims, and the queries that it therefore owes."""
 
 import re
+from collections.abc import Hashable
+from functools import lru_cache
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -42,6 +44,7 @@ class Claims(Struct, frozen=True):
     complete: bool  # an extension that isn't among them is known to be absent
 
 
+@lru_cache(maxsize=256)
 def release(text: str) -> Release:
     return tuple(map(int, re.findall(r"\d{1,9}", text)))
 
@@ -62,6 +65,22 @@ def _read_claims(subject: Subject) -> Claims:
     names = subject.value(f"{prefix}_EXTENSIONS")
     extensions = {name: release(revisions.get(name, "")) or None for name in names or ()}
     return Claims(version, extensions, names is not None and subject.answers[f"{prefix}_EXTENSIONS"].shown is None)
+
+
+def known_standings(subject: Subject) -> dict[str, Standing]:
+    """Where to keep what `standing_of` has said about this subject's queries."""
+    known: dict[str, Standing] | None = subject.memo.get("standings")
+    if known is None:
+        claims = claims_of(subject)
+        grounds = (claims.version, claims.complete, *claims.extensions.items(), subject.value("CL_DEVICE_VENDOR"))
+        known = subject.memo["standings"] = _shared_standings(grounds) if subject.is_device else {}
+    return known
+
+
+@lru_cache(maxsize=32)
+def _shared_standings(grounds: Hashable) -> dict[str, Standing]:
+    """Devices that claim the same owe the same, and a machine's GPUs mostly do."""
+    return {}
 
 
 def standing_of(subject: Subject, query: Query) -> Standing:

@@ -124,7 +124,9 @@ def _handles(name: str, listing: Function) -> list[int]:
         raise StartFailure(None, f"{name} gave a count of {count.value}")
     handles = (c_void_p * min(count.value, _MOST_HANDLES))()
     if code := code or listing(len(handles), handles, None):
-        raise StartFailure(error_name(code), f"{name} gives {error_name(code)}", denied=code in _OUT_OF_ROOM and memory_is_limited())
+        raise StartFailure(
+            error_name(code), f"{name} gives {error_name(code)}", denied=code in _OUT_OF_ROOM and memory_is_limited()
+        )
     if not all(handles):
         raise StartFailure(None, f"{name} gave a null handle")
     return list(handles)

@@ -125,7 +125,7 @@ def _files_loaded(settings: Settings, candidate: Snapshot) -> Iterator[str]:
         places = [*folders, PurePath(driver.library or "").parent]
         own = [path for path in driver.loaded if any(PurePath(path).is_relative_to(place) for place in places)]
         others = [PurePath(path).name for path in driver.loaded if path not in own and "-packages/" not in path]
-        others = [name for name in others if ".cpython-" not in name]
+        others = [name for name in others if name.startswith("lib")]  # not Python's modules, nor built kernels
         yield f"{driver_name(driver)} loaded {listing(own, 40)}; from the system, {listing(others, 40) or 'nothing'}."
 
 

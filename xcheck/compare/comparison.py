@@ -179,7 +179,8 @@ class Comparison:
             keys = [key for key in new.record.identity if key in old.answers]
         else:
             self.compared += len(old.answers.keys() & new.answers.keys()) * new.is_device
-            keys = list(new.answers | old.answers)
+            keys = [key for key, answer in new.answers.items() if answer != old.answers.get(key)]
+            keys += sorted(old.answers.keys() - new.answers.keys())
         for key in keys:
             before, after = old.answers.get(key), new.answers.get(key)
             if before == after or (not same_devices and DEVICE_SET in new.row(key).follows):
@@ -198,7 +199,7 @@ class Comparison:
             if depths[skip.depth]:
                 self.dropped.append(f"the depth {skip.depth} of {new.backend}")
                 self.gaps.append(skip_message(new, skip.depth, skip.reason))
-        for key in answered([key for key, answer in new.answers.items() if answer.status == "not_asked"]):
+        for key in answered([key for key, answer in new.irregular if answer.status == "not_asked"]):
             self.gaps.append(f"{key} was not asked of {new.name}: {new.answers[key].detail}.")
         if depths["device"] and new.is_device and new.driver.is_partial_dump:
             self.gaps.append(partial_message(new.driver))

@@ -42,7 +42,8 @@ def tally_line(result: Result) -> str:
     states = Counter(finding.state for finding in result.findings)
     parts += [f"{states[state]} {state}" for state in ("fixed", "known", "waived") if states[state]]
     if states["untracked"]:
-        parts.append(f"{states['untracked']} untracked, which the baseline couldn't show: record again to track them")
+        advice = "" if result.command == "validate" else ": record again to track them"
+        parts.append(f"{states['untracked']} untracked, which the baseline couldn't show{advice}")
     if result.gaps and result.fail_on:
         parts.append("not everything could be checked")
     return "; ".join(parts)

@@ -32,12 +32,12 @@ NEVER_KNOWN = (START.name, PLUGIN.name)
 
 
 def _deaths(status: str, subject: Subject) -> Iterator[Fault]:
-    for key, answer in subject.answers.items():
+    for key, answer in subject.irregular:
         if answer.status == status:
             yield _death(subject, key, status, answer.code, answer.step)
-        for path, outcome in answer.paths.items():
-            if outcome.startswith(status):
-                yield _death(subject, key, status, outcome.partition(": ")[2], path)
+    for (path, outcome), keys in subject.outcomes.items():
+        if outcome.startswith(status):
+            yield from (_death(subject, key, status, outcome.partition(": ")[2], path) for key in keys)
 
 
 def _death(subject: Subject, key: str, status: str, code: str | None, step: str | None) -> Fault:
@@ -66,7 +66,7 @@ HANG = Rule(
     remedy="Read the error or build log in the message. A driver's compiler or helper library is often missing.",
 )
 def create(subject: Subject) -> Iterator[Fault]:
-    for key, answer in subject.answers.items():
+    for key, answer in subject.irregular:
         if answer.status == "failed" and (row := subject.row(key)).kind == "make":
             made = str(split_key(key)[0]).replace("_", " ")
             yield Fault(
@@ -84,7 +84,7 @@ def create(subject: Subject) -> Iterator[Fault]:
     'An optional query fails, with an error other than the one that means "not supported".',
 )
 def query_error(subject: Subject) -> Iterator[Fault]:
-    for key, answer in subject.answers.items():
+    for key, answer in subject.irregular:
         if answer.status == "failed" and answer.step is None and split_key(key)[0] != TRIAL:
             row = subject.row(key)
             if row.kind == "query" and subject.standing(key) is Standing.OPTIONAL:

@@ -1,6 +1,5 @@
 """Runs every rule that needs no baseline."""
 
-
 from xcheck import registry
 from xcheck.machine import Machine, Subject
 from xcheck.rules import cross, driver, promises, protocol, size

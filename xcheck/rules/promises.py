@@ -30,7 +30,7 @@ def required_query(subject: Subject) -> Iterator[Fault]:
 
 @rule("consistency.echo", "error", "An object doesn't give back what it was made with.")
 def echo(subject: Subject) -> Iterator[Fault]:
-    for key, answer in subject.answers.items():
+    for key, answer in subject.irregular:
         if answer.expected is not None and answer.value is not None and answer.value != answer.expected:
             on, query = split_key(key)
             if on != TRIAL and subject.standing(key) is not Standing.FOREIGN:
@@ -59,7 +59,7 @@ def identity(subject: Subject) -> Iterator[Fault]:
 
 
 def _failed_trials(limits: bool, subject: Subject) -> Iterator[Fault]:
-    for key, answer in subject.answers.items():
+    for key, answer in subject.irregular:
         if answer.expected is None or not key.startswith(TRIAL) or not _broke_its_claim(answer):
             continue
         row = subject.row(key)

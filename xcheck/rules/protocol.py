@@ -32,10 +32,8 @@ def is_fatal(outcome: str) -> bool:
 
 def _wrong_outcomes(paths: tuple[str, ...], subject: Subject) -> Iterator[Fault]:
     catalog = subject.catalog
-    for key, answer in subject.answers.items():
-        for path, outcome in answer.paths.items():
-            if path not in paths or is_fatal(outcome):
-                continue
+    for (path, outcome), keys in subject.outcomes.items():
+        for key in keys if path in paths and not is_fatal(outcome) else ():
             row = subject.row(key)
             # Only a refusal is stored for a null size pointer, which every API allows.
             allowed = (ACCEPTED,) if path == NULL_SIZE else catalog.error_codes(row, path)
@@ -69,7 +67,7 @@ def _path_rule(name: str, *paths: str) -> Rule:
     "The driver reports an answer's size, then refuses a buffer of that size.",
 )
 def read_refused(subject: Subject) -> Iterator[Fault]:
-    for key, answer in subject.answers.items():
+    for key, answer in subject.irregular:
         if answer.status == "failed" and answer.step == "read":
             message = f"{subject.row(key).name} succeeds at first, then gives {answer.code} when it is read."
             yield excused(subject, key, message, "a value", answer.code)

@@ -48,7 +48,7 @@ def mismatch(subject: Subject) -> Iterator[Fault]:
 
 @rule("size.unset", "error", "Asking for the size succeeds but leaves it unset, so callers allocate at random.")
 def unset(subject: Subject) -> Iterator[Fault]:
-    for key, answer in subject.answers.items():
+    for key, answer in subject.irregular:
         if not answer.size_set:
             message = f"{subject.row(key).name} succeeds and never sets the size."
             yield excused(subject, key, message, "a size", "unset")
@@ -56,7 +56,7 @@ def unset(subject: Subject) -> Iterator[Fault]:
 
 @rule("size.unstable", "error", "The size that comes with the value is not the one that was announced for it.")
 def unstable(subject: Subject) -> Iterator[Fault]:
-    for key, answer in subject.answers.items():
+    for key, answer in subject.irregular:
         if answer.read_size is not None:
             message = f"{subject.row(key).name} announces {answer.size} bytes, then reports {answer.read_size}."
             yield excused(subject, key, message, answer.size, answer.read_size)
@@ -64,7 +64,7 @@ def unstable(subject: Subject) -> Iterator[Fault]:
 
 @rule("size.unwritten", "error", "The driver writes fewer bytes than the answer has. The rest is stale memory.")
 def unwritten(subject: Subject) -> Iterator[Fault]:
-    for key, answer in subject.answers.items():
+    for key, answer in subject.irregular:
         if answer.written is not None and not _lacks_only_terminator(answer):
             row = subject.row(key)
             size = answer.size or subject.catalog.declared_type(subject, row).size
@@ -79,7 +79,7 @@ def unwritten(subject: Subject) -> Iterator[Fault]:
     remedy="Report it to the driver's vendor. Until it is fixed, don't make that query.",
 )
 def overrun(subject: Subject) -> Iterator[Fault]:
-    for key, answer in subject.answers.items():
+    for key, answer in subject.irregular:
         if answer.overrun:
             message = f"{subject.row(key).name} writes {count(answer.overrun, 'byte')} outside the buffer."
             if answer.paths.get(SHORT_BUFFER) == ACCEPTED:
@@ -89,7 +89,7 @@ def overrun(subject: Subject) -> Iterator[Fault]:
 
 @rule("size.unterminated", "error", "A string has no terminator, so callers read past its end.")
 def unterminated(subject: Subject) -> Iterator[Fault]:
-    for key, answer in subject.answers.items():
+    for key, answer in subject.irregular:
         if not answer.terminated and (answer.written is None or _lacks_only_terminator(answer)):
             message = f"{subject.row(key).name} is a string without a terminator."
             yield excused(subject, key, message, "terminated", "unterminated")
@@ -101,7 +101,7 @@ def unterminated(subject: Subject) -> Iterator[Fault]:
     "A string ends before its reported size, so callers that trust the size get more.",
 )
 def padded(subject: Subject) -> Iterator[Fault]:
-    for key, answer in subject.answers.items():
+    for key, answer in subject.irregular:
         if answer.padding:
             message = f"{subject.row(key).name} reports {count(answer.padding, 'byte')} more than its string has."
             yield excused(subject, key, message, "the string's size", "padded")
