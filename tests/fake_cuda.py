@@ -135,5 +135,7 @@ def _compiled(source, soname, stubs):
         library, rest = Path(folder, soname), Path(folder, "rest.c")
         rest.write_text("".join(f"__attribute__((weak)) int {name}(void) {{ return 0; }}\n" for name in stubs))
         flags = ["-shared", "-fPIC", "-Wall", "-Werror", "-Wno-unused-function", f"-Wl,-soname,{soname}"]
-        subprocess.run(["cc", *flags, "-o", library, HERE / "drivers" / source, rest, "-ldl", "-lm"], check=True)
+        subprocess.run(
+            [runtimes.program("cc"), *flags, "-o", library, HERE / "drivers" / source, rest, "-ldl", "-lm"], check=True
+        )
         return library.read_bytes()

@@ -14,6 +14,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+import runtimes
 from xcheck.plugin import Array, Flags, Text
 from xcheck_opencl.catalog import CATALOG
 
@@ -132,7 +133,7 @@ def _compiled():
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "opencl.so")
         command = [
-            "cc",
+            runtimes.program("cc"),
             "-shared",
             "-fPIC",
             "-Wall",

@@ -42,7 +42,10 @@ class LyingOpenCL:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.library = self.folder / "liar.so"
         source = Path(__file__).parent / "drivers/opencl_liar.c"
-        subprocess.run(["cc", "-shared", "-fPIC", "-Wall", "-Werror", "-o", self.library, source, "-ldl"], check=True)
+        subprocess.run(
+            [runtimes.program("cc"), "-shared", "-fPIC", "-Wall", "-Werror", "-o", self.library, source, "-ldl"],
+            check=True,
+        )
 
     def env(self, **lies):
         env = {"LIAR_DRIVER": runtimes.opencl("pocl").read_text().strip()}

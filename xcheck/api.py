@@ -5,11 +5,11 @@ from xcheck.commands.explain import Explanation, explain
 from xcheck.commands.fleet import fleet
 from xcheck.commands.history import history
 from xcheck.commands.inspect import diff, lint, probe, show
-from xcheck.commands.options import Options
 from xcheck.commands.record import record
 from xcheck.commands.validate import validate
 from xcheck.config import Config, load_config
 from xcheck.errors import XcheckError
+from xcheck.inputs.options import Options
 from xcheck.inventory import DeviceView, devices
 from xcheck.loading import load, save
 from xcheck.reports import render

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from msgspec import Struct, field
 
 from xcheck.errors import XcheckError
-from xcheck.probing.libraries import find_library, libraries_in
+from xcheck.libraries import find_library, libraries_in
 from xcheck.snapshot.model import PROBE, Absence, Driver, Value
 
 if TYPE_CHECKING:

@@ -24,10 +24,10 @@ from xcheck.catalog.types import (
 )
 from xcheck.dumps import LONGEST_DUMP_VALUE, MOST_DUMP_ITEMS, Labels, dump_lines, require_few, store
 from xcheck.errors import XcheckError, suggestion
+from xcheck.libraries import find_libraries, find_library, is_foreign_library, libraries_in
 from xcheck.loading import load
 from xcheck.machine import Subject
 from xcheck.probing.confinement import denied_files, host_memory_available, memory_is_limited
-from xcheck.probing.libraries import find_libraries, find_library, is_foreign_library, libraries_in
 from xcheck.probing.protocol import Api, FixedCall, SizedCall
 from xcheck.probing.session import Busy, CannotProbe, DriverError, NotAsked, Session, StartFailure, Target
 from xcheck.probing.trials import most_that_works, telling_sums

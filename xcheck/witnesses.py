@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xcheck import registry
-from xcheck.catalog.schema import PROPERTIES
+from xcheck.catalog.schema import PROPERTIES, Worse
 from xcheck.machine import Machine, Reading, Subject
 from xcheck.matching import Pairing, pci_address, uuid
 from xcheck.snapshot.model import Snapshot
@@ -75,7 +75,7 @@ def given_to_the_job(snapshot: Snapshot) -> Snapshot:
 def shared_properties(link: Link) -> list[str]:
     on_cpu = link.first.is_cpu or link.second.is_cpu
     shared = (PROPERTIES[name] for name in link.first.readings if name in link.second.readings)
-    return [entry.name for entry in shared if entry.crossed and not (on_cpu and entry.drifts_on_cpu)]
+    return [entry.name for entry in shared if entry.crossed and not (on_cpu and entry.on_cpu is Worse.DRIFTS)]
 
 
 def disagreements(link: Link) -> Iterator[Disagreement]:

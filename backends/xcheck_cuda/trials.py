@@ -135,7 +135,7 @@ def _shared_memory(opt_in: bool, gpu: Gpu, claim: int) -> int:
 def _constant_memory(gpu: Gpu, claim: int) -> int:
     def works(size: int) -> bool:
         module = gpu.call(pycuda.module_from_buffer, ptx.read_constant(size).encode())
-        gpu.call(pycuda.memcpy_htod, gpu.call(module.get_global, "memory")[0], np.arange(0, size, 4, np.uint32))
+        gpu.call(pycuda.memcpy_htod, gpu.call(module.get_global, "memory")[0], np.arange(0, size, 4, dtype=np.uint32))
         return _first_word(_run(gpu, gpu.call(module.get_function, "read_constant"), n=size)) == size
 
     return most_that_works(claim, works, step=256, ceiling=_MOST_BYTES)
@@ -182,7 +182,8 @@ def _floating_point(gpu: Gpu, claim: Value) -> dict[str, bool]:
 
 
 def _instructions(gpu: Gpu, claim: dict[str, str]) -> Answer:
-    outcomes, logs = dict(claim), []
+    outcomes = dict(claim)
+    logs: list[str] = []
     for name in claim:
         try:
             _kernel(gpu, ptx.using(name), name)

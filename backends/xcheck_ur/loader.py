@@ -118,7 +118,9 @@ class Loader:
     def _handles(self, name: str, listing: Function) -> list[int]:
         number = c_uint32()
         code = listing(0, None, ctypes.byref(number))
-        if self.result_name(code) == "UR_RESULT_ERROR_DEVICE_NOT_FOUND" or not (code or number.value):
+        # Level Zero's adapter says "unsupported version" where it finds no hardware.
+        none_found = "UNSUPPORTED_VERSION" if name == "urAdapterGet" else "DEVICE_NOT_FOUND"
+        if self.result_name(code) == f"UR_RESULT_ERROR_{none_found}" or not (code or number.value):
             return []
         if not code and number.value > _MOST_HANDLES:
             raise StartFailure(None, f"{name} gave a count of {number.value}")

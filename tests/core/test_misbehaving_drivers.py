@@ -64,7 +64,7 @@ def test_each_fault_is_new_once_and_then_known(fake, query, fault, argument, rul
 
 
 def test_a_string_shorter_than_its_size_is_a_warning(fake):
-    [finding] = run(fake.set(VENDOR, b"NVIDIA\0\0\0"), "lint").findings()
+    [finding] = run(fake.set(VENDOR, b"NVIDIA\0\0\0", device=0), "lint").findings()
     assert (finding["rule"], finding["severity"]) == ("size.padded", "warning")
 
 

@@ -78,7 +78,17 @@ def test_one_that_needs_another_kernel_module_gets_the_canary_recipe(nvidia, tmp
 
 def library(path, soname, *flags):
     path.parent.mkdir(parents=True, exist_ok=True)
-    command = ["cc", "-shared", "-fPIC", "-xc", "/dev/null", "-xnone", f"-Wl,-soname,{soname}", "-o", path]
+    command = [
+        runtimes.program("cc"),
+        "-shared",
+        "-fPIC",
+        "-xc",
+        "/dev/null",
+        "-xnone",
+        f"-Wl,-soname,{soname}",
+        "-o",
+        path,
+    ]
     subprocess.run([*command, "-Wl,--no-as-needed", *flags], check=True)
     return path
 

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -212,7 +213,8 @@ def test_bad_options_are_one_line(option, said):
 def test_an_interruption_leaves_nothing_behind(cluster, number):
     Path("spool").mkdir()
     command, env = [*COMMAND, "fleet", "--nodes=gpu4", *cluster.options], os.environ | {"TMPDIR": "spool"}
-    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as run:
+    heed = partial(signal.signal, number, signal.SIG_DFL)  # a background job starts with Ctrl-C ignored
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as run:
         wait_for(cluster.clients)
         run.send_signal(number)
         assert "Stopped by" in run.communicate(timeout=30)[1]

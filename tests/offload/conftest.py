@@ -12,7 +12,7 @@ DRIVERS = Path(__file__).parent.parent / "drivers"
 
 def compile_library(library, *arguments):
     flags = ["-shared", "-fPIC", "-Wall", "-Werror", "-Wno-unused-function", f"-Wl,-soname,{library.name}"]
-    subprocess.run(["cc", *flags, "-o", library, *arguments, "-ldl", "-lm"], check=True)
+    subprocess.run([runtimes.program("cc"), *flags, "-o", library, *arguments, "-ldl", "-lm"], check=True)
     return library
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import runtimes
 from running import cli_json
 
 RESULTS = (
@@ -97,7 +98,7 @@ class FakeLoader:
 def loader_binary(tmp_path_factory):
     library = tmp_path_factory.mktemp("ur") / "loader.so"
     source = Path(__file__).with_name("loader.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-w", "-o", library, source, "-ldl"], check=True)
+    subprocess.run([runtimes.program("cc"), "-shared", "-fPIC", "-w", "-o", library, source, "-ldl"], check=True)
     return library.read_bytes()
 
 

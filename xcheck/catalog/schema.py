@@ -30,7 +30,7 @@ class Property(Struct, frozen=True):
     crossed: bool = True  # backends that see one device must agree on it
     tolerance: float = 0  # in percent; limits that follow this property share it
     confined_by: Literal["cpus", "memory"] | None = None  # on a CPU, what in a job's confinement cuts it
-    drifts_on_cpu: bool = False
+    on_cpu: Worse | None = None  # where a CPU device's value says more about its host than about the driver
 
 
 _W = Worse
@@ -45,11 +45,11 @@ _TABLE = (
     Property("platform_version", _W.OLDER_API, "The platform's version string.", crossed=False),
     Property("driver_version", _W.OLDER_RELEASE, "The driver's release."),
     Property("api_version", _W.OLDER_API, "The version of the API that the device supports.", crossed=False),
-    Property("firmware_version", _W.OLDER_RELEASE, "The release of the board's firmware."),
+    Property("firmware_version", _W.NEVER, "The release of the board's firmware, which differs between twins."),
     Property("uuid", _W.IDENTITY, "The device's UUID."),
     Property("pci_address", _W.IDENTITY, "The device's PCI address, as domain:bus:device.function."),
     Property("pci_device_id", _W.RENAMED, "The PCI device and vendor ids of the model.", "hex"),
-    Property("pci_subsystem_id", _W.RENAMED, "The PCI subsystem ids of the board.", "hex"),
+    Property("pci_subsystem_id", _W.NEVER, "The PCI subsystem ids of the board, which differ between twins.", "hex"),
     Property("slice_profile", _W.CHANGED, "For a slice of a larger device, its profile.", crossed=False),
     Property("slice_layout", _W.CHANGED, "For a device cut into slices, their profiles.", crossed=False),
     Property("available", _W.LOWER, "Whether the device can take work."),
@@ -65,8 +65,8 @@ _TABLE = (
     Property("compute_capability", _W.CHANGED, "The generation of the instruction set, as major.minor."),
     Property("compute_mode", _W.RENAMED, "default, exclusive or prohibited: who may make a context."),
     Property("compute_units", _W.LOWER, "Parallel compute units, or multiprocessors.", confined_by="cpus"),
-    Property("max_clock_mhz", _W.LOWER, "The highest clock of the compute units.", "MHz", drifts_on_cpu=True),
-    Property("memory_clock_mhz", _W.LOWER, "The highest clock of global memory.", "MHz", drifts_on_cpu=True),
+    Property("max_clock_mhz", _W.LOWER, "The highest clock of the compute units.", "MHz", on_cpu=_W.DRIFTS),
+    Property("memory_clock_mhz", _W.LOWER, "The highest clock of global memory.", "MHz", on_cpu=_W.DRIFTS),
     Property("memory_bus_bits", _W.LOWER, "The width of the bus to global memory.", "bits"),
     Property("address_bits", _W.CHANGED, "The width of a pointer on the device.", "bits"),
     Property("little_endian", _W.CHANGED, "Whether the device is little-endian."),
@@ -80,7 +80,7 @@ _TABLE = (
     Property("max_constant_args", _W.LOWER, "Constant arguments of one kernel."),
     Property("max_parameter_bytes", _W.LOWER, "All the arguments of one kernel.", "bytes"),
     Property("printf_buffer_bytes", _W.LOWER, "The buffer for a kernel's printf output.", "bytes"),
-    Property("cache_bytes", _W.LOWER, "The cache of global memory.", "bytes"),
+    Property("cache_bytes", _W.LOWER, "The cache of global memory.", "bytes", on_cpu=_W.NEVER),
     Property("cache_line_bytes", _W.RENAMED, "One line of that cache.", "bytes"),
     Property("cache_type", _W.LOWER, "What that cache serves: none, read_only or read_write."),
     Property("base_alignment_bytes", _W.HIGHER, "The alignment that a buffer's start needs.", "bytes"),

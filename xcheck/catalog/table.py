@@ -103,9 +103,8 @@ class Catalog:
         return listed[0] if listed else f"version {row.since}" if row.since else "the API"
 
     def worse(self, subject: Subject, row: Row) -> Worse:
-        if row.property and PROPERTIES[row.property].drifts_on_cpu and subject.is_cpu:
-            return Worse.DRIFTS
-        return worse_of(row)
+        on_cpu = PROPERTIES[row.property].on_cpu if row.property else None
+        return on_cpu if on_cpu and subject.is_cpu else worse_of(row)
 
     def causes(self, subject: Subject, key: str, row: Row) -> tuple[str, ...]:
         """The keys and set members whose change would explain a change of this answer."""

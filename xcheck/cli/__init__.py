@@ -6,30 +6,27 @@ import signal
 import sys
 from typing import NoReturn
 
-from xcheck.cli.streams import Interrupted, complain
+from xcheck.cli import signals
+from xcheck.cli.streams import complain, explain_error
 from xcheck.probing.probe import abandon_early
-from xcheck.probing.process import run_as_cli
+from xcheck.probing.process import reap, run_as_cli
 
 
 def main() -> NoReturn:
+    signals.hold()
     gc.disable()  # a run is short and makes few cycles, and collecting would cost a tenth of it
     run_as_cli()
     # A daemon may start us without standard streams, or with children ignored, and workers need both.
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(descriptor, True)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, _interrupt)
-    code = 2
     try:
         code = _run()
-        if sys.stdout:
-            sys.stdout.flush()
-    except (Interrupted, OSError) as error:
-        code = code or 2
-        complain(str(error))
+    except Exception as error:  # Python's own ending would be exit 1, which means a finding
+        code = 2
+        complain(explain_error(error))
     abandon_early()
+    reap()
     # Everything is written and every worker is gone. Tearing the interpreter down would only take time.
     os._exit(code)
 
@@ -42,16 +39,11 @@ def _run() -> int:
         take_head_start(sys.argv[2:])
     from xcheck.cli.app import application
 
+    code = 0
     try:
         application(command)(prog_name="xcheck")
     except SystemExit as ending:
-        return int(ending.code or 0)
-    return 0
-
-
-def _interrupt(number: int, frame: object) -> NoReturn:
-    for other in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(other, signal.SIG_IGN)  # so that the cleaning up is not interrupted in turn
-    raise Interrupted(
-        f"Stopped by {signal.Signals(number).name} before the end. Nothing was half written; run it again."
-    )
+        code = int(ending.code or 0)
+    if sys.stdout:
+        sys.stdout.flush()  # what Typer printed
+    return code

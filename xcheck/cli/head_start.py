@@ -11,8 +11,8 @@ from contextlib import suppress
 from getopt import gnu_getopt
 from typing import Any
 
-from xcheck.commands.nightly import likely_request
-from xcheck.commands.options import Settings
+from xcheck.inputs.nightly import likely_request
+from xcheck.inputs.options import Settings
 from xcheck.probing.probe import start_early
 
 _PLAIN = "baseline= backend= depth= timeout= config= save= format= output= fail-on= visible-only verbose"

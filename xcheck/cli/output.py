@@ -11,11 +11,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from xcheck import files, reports
-from xcheck.cli.streams import Interrupted, complain, streams_are_one, terminal_style, write_out
-from xcheck.commands import baselines
-from xcheck.commands.options import Settings
+from xcheck.cli.signals import Interrupted, heeded
+from xcheck.cli.streams import complain, explain_error, streams_are_one, terminal_style, write_out
 from xcheck.config import Config, load_config
 from xcheck.errors import XcheckError
+from xcheck.inputs import baselines
+from xcheck.inputs.options import Settings
 from xcheck.result import Result
 from xcheck.snapshot import codec
 
@@ -37,13 +38,15 @@ def run(command: str, delivery: Delivery, work: Callable[[Config], Result]) -> N
     outputs: list[tuple[str, Path]] = []
     try:
         outputs, _ = _outputs(command, delivery, Config())
-        config = load_config(delivery.config)
+        with heeded():
+            config = load_config(delivery.config)
         outputs, refusal = _outputs(command, delivery, config)
         reports.require_format(delivery.format or config.defaults.format, command)
         format = delivery.format or config.defaults.format
         if refusal:
             raise refusal
-        result = work(config)
+        with heeded():
+            result = work(config)
     except (Exception, Interrupted) as error:
         result = Result(command=command, gaps=[explain_error(error)])
 
@@ -68,23 +71,13 @@ def run(command: str, delivery: Delivery, work: Callable[[Config], Result]) -> N
 def run_plain(work: Callable[[], bytes]) -> NoReturn:
     """For a command that prints something other than a report."""
     try:
-        problem = write_out(work())
+        with heeded():
+            problem = write_out(work())
     except (Exception, Interrupted) as error:
         problem = explain_error(error)
     if problem:
         complain(problem)
     sys.exit(2 if problem else 0)
-
-
-def explain_error(error: BaseException) -> str:
-    match error:
-        case XcheckError() | Interrupted():
-            return str(error)
-        case MemoryError():
-            return "xcheck ran out of memory. Raise the job's limit, or give it smaller files."
-        case OSError():
-            return f"The system refused: {error}. Check the job's rights and limits."
-    return f"{type(error).__name__}: {error}. That is a bug in xcheck or a plug-in; please report it."
 
 
 def pairs(option: str, shape: str, values: Sequence[str] | None) -> list[tuple[str, str]]:
@@ -99,7 +92,8 @@ def pairs(option: str, shape: str, values: Sequence[str] | None) -> list[tuple[s
 def _write_file(result: Result, format: str, path: Path, verbose: bool) -> str | None:
     """Returns what went wrong."""
     try:
-        files.write_atomically(path, reports.render(result, format, verbose=verbose).encode())
+        with heeded():  # a pipe may have no reader
+            files.write_atomically(path, reports.render(result, format, verbose=verbose).encode())
     except (Exception, Interrupted) as error:
         return explain_error(error)
     return None
@@ -109,10 +103,12 @@ def _print_report(result: Result, format: str, verbose: bool) -> str | None:
     """Returns what went wrong."""
     style = terminal_style()
     try:
-        report = reports.render(result, format, verbose=verbose, color=style.color, width=style.width)
+        with heeded():
+            report = reports.render(result, format, verbose=verbose, color=style.color, width=style.width)
+            encoding = sys.stdout.encoding if format == "text" and sys.stdout else "utf-8"
+            return write_out(report.encode(encoding, "backslashreplace"))
     except (Exception, Interrupted) as error:
         return explain_error(error)
-    return write_out(report.encode(sys.stdout.encoding if format == "text" else "utf-8", "backslashreplace"))
 
 
 def _outputs(command: str, delivery: Delivery, config: Config) -> tuple[list[tuple[str, Path]], XcheckError | None]:

@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from xcheck import registry, reports
 from xcheck.cli.output import pairs
-from xcheck.commands.options import Options
 from xcheck.config import Config
+from xcheck.inputs.options import Options
 from xcheck.rules.finding import Severity
 from xcheck.snapshot.model import Depth as DepthName
 

@@ -3,11 +3,20 @@
 import os
 from contextlib import suppress
 
+from xcheck.cli.signals import Interrupted
+from xcheck.errors import XcheckError
 from xcheck.reports.style import Style, printable
 
 
-class Interrupted(BaseException):
-    """Ctrl-C, or a signal to end."""
+def explain_error(error: BaseException) -> str:
+    match error:
+        case XcheckError() | Interrupted():
+            return str(error)
+        case MemoryError():
+            return "xcheck ran out of memory. Raise the job's limit, or give it smaller files."
+        case OSError():
+            return f"The system refused: {error}. Check the job's rights and limits."
+    return f"{type(error).__name__}: {error}. That is a bug in xcheck or a plug-in; please report it."
 
 
 def write_out(data: bytes) -> str | None:

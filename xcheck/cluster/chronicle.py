@@ -10,10 +10,10 @@ from xcheck.catalog.schema import PROPERTIES
 from xcheck.cluster.form import Node
 from xcheck.cluster.reading import Reader, files_in, recorded_at
 from xcheck.cluster.timeline import steps
-from xcheck.commands.options import Settings
 from xcheck.compare import rules
 from xcheck.errors import XcheckError, suggestion
 from xcheck.files import StrPath
+from xcheck.inputs.options import Settings
 from xcheck.machine import Machine
 from xcheck.result import History, Result, Step
 from xcheck.rules.driver import NEVER_KNOWN

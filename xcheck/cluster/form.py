@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from xcheck.cluster.hardware import Hardware, driver_versions, hardware_of
 from xcheck.cluster.own_values import OwnValues
 from xcheck.cluster.relations import Relations, sameness
-from xcheck.commands.baselines import describe
+from xcheck.inputs.baselines import describe
 from xcheck.machine import Machine, Subject, library_stem
 from xcheck.snapshot.model import Answer, Depth, Driver, Snapshot, Value
 

@@ -12,8 +12,8 @@ from xcheck.cluster.hardware import name_versions
 from xcheck.cluster.names import fold, grouped, natural
 from xcheck.cluster.reading import Reader
 from xcheck.cluster.verdicts import Judgement
-from xcheck.commands.options import Settings
 from xcheck.errors import XcheckError
+from xcheck.inputs.options import Settings
 from xcheck.machine import Machine
 from xcheck.result import Group, Result
 from xcheck.rules.finding import SEVERITIES, Finding

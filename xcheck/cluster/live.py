@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from xcheck import files
 from xcheck.cluster.form import Node
-from xcheck.commands.nightly import backends_to_probe
-from xcheck.commands.options import Settings
 from xcheck.errors import XcheckError
+from xcheck.inputs.nightly import backends_to_probe
+from xcheck.inputs.options import Settings
 from xcheck.snapshot import codec
 from xcheck.wording import install_extra, shortened
 

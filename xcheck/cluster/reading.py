@@ -13,10 +13,10 @@ from xcheck.cluster.form import Form, Node, Shape
 from xcheck.cluster.names import grouped
 from xcheck.cluster.own_values import OwnValues
 from xcheck.cluster.template import Template, template_of
-from xcheck.commands.options import Settings
-from xcheck.commands.sources import selected
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
+from xcheck.inputs.options import Settings
+from xcheck.inputs.sources import selected
 from xcheck.machine import Machine
 from xcheck.snapshot.model import Snapshot
 

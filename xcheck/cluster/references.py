@@ -10,9 +10,9 @@ from xcheck.cluster.form import Node
 from xcheck.cluster.hardware import Families, Family
 from xcheck.cluster.names import grouped
 from xcheck.cluster.reading import Reader, files_in
-from xcheck.commands.nightly import file_stem
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
+from xcheck.inputs.nightly import file_stem
 from xcheck.wording import listing
 
 References = dict[str, Node | str]

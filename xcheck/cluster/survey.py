@@ -17,10 +17,10 @@ from xcheck.cluster.grouping import Grouping
 from xcheck.cluster.names import expand, fold, grouped, natural
 from xcheck.cluster.reading import Reader, Sources, by_stem, files_in, recorded_at
 from xcheck.cluster.references import read_baselines
-from xcheck.commands import baselines
-from xcheck.commands.options import Settings
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
+from xcheck.inputs import baselines
+from xcheck.inputs.options import Settings
 from xcheck.result import Group, Result, Unread
 from xcheck.wording import shortened
 

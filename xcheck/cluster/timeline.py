@@ -11,11 +11,11 @@ from xcheck.cluster.form import Node
 from xcheck.cluster.hardware import name_versions
 from xcheck.cluster.reading import Reader
 from xcheck.cluster.verdicts import on_shared_devices
-from xcheck.commands.options import Settings
 from xcheck.compare import rules
 from xcheck.compare.comparison import Comparison
 from xcheck.compare.confinement import differing
 from xcheck.compare.states import with_states
+from xcheck.inputs.options import Settings
 from xcheck.judging import compare_machines
 from xcheck.machine import Machine
 from xcheck.result import Step

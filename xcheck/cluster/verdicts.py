@@ -5,10 +5,10 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from xcheck.commands.options import Settings
-from xcheck.commands.sources import named_backends
 from xcheck.compare import rules
 from xcheck.compare.comparison import Comparison
+from xcheck.inputs.options import Settings
+from xcheck.inputs.sources import named_backends
 from xcheck.judging import compare_machines, judge
 from xcheck.machine import Machine
 from xcheck.result import Result

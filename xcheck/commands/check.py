@@ -7,12 +7,12 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from xcheck import files, loading, registry
-from xcheck.commands import baselines
-from xcheck.commands.nightly import file_stem, own_file, request_for
-from xcheck.commands.options import Options, Settings
-from xcheck.commands.sources import named_backends
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
+from xcheck.inputs import baselines
+from xcheck.inputs.nightly import file_stem, own_file, request_for
+from xcheck.inputs.options import Options, Settings
+from xcheck.inputs.sources import named_backends
 from xcheck.judging import compare, judge
 from xcheck.probing.probe import take_snapshot
 from xcheck.result import Result

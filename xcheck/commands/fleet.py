@@ -4,9 +4,9 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Unpack
 
-from xcheck.commands.options import Options, Settings
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
+from xcheck.inputs.options import Options, Settings
 from xcheck.result import Result
 
 DEFAULT_FANOUT = 64

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from xcheck.commands.options import Options, Settings
 from xcheck.files import StrPath
+from xcheck.inputs.options import Options, Settings
 from xcheck.result import Result
 
 

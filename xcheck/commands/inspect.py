@@ -4,8 +4,8 @@ from typing import Unpack
 
 from msgspec.structs import replace
 
-from xcheck.commands.options import Options, Settings
-from xcheck.commands.sources import Source, label, named_backends, obtain
+from xcheck.inputs.options import Options, Settings
+from xcheck.inputs.sources import Source, label, named_backends, obtain
 from xcheck.judging import compare, judge, own_gaps, own_notes
 from xcheck.machine import Machine
 from xcheck.result import Result

@@ -6,11 +6,11 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from xcheck import files
-from xcheck.commands.nightly import own_file
-from xcheck.commands.options import Options, Settings
-from xcheck.commands.sources import named_backends
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
+from xcheck.inputs.nightly import own_file
+from xcheck.inputs.options import Options, Settings
+from xcheck.inputs.sources import named_backends
 from xcheck.judging import compare, judge
 from xcheck.loading import load, save
 from xcheck.probing.probe import take_snapshot

@@ -7,11 +7,11 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from xcheck import registry
-from xcheck.commands.options import Options, Settings
 from xcheck.errors import XcheckError
+from xcheck.inputs.options import Options, Settings
 from xcheck.judging import compare, judge, own_gaps
+from xcheck.libraries import shared_objects
 from xcheck.machine import Machine, library_stem
-from xcheck.probing.libraries import shared_objects
 from xcheck.probing.probe import Finder, Request, take_snapshot
 from xcheck.result import Result
 from xcheck.rules.driver import driver_name, start_message
@@ -42,7 +42,7 @@ def validate(**options: Unpack[Options]) -> Result:
         *_gaps_of_installed(installed, comparison.driver_pairs),
         *_borrowed_libraries(settings, candidate),
     ]
-    if not comparison.pairs and not any(driver.start_failure for driver in candidate.drivers):
+    if not comparison.driver_pairs and not any(driver.start_failure for driver in candidate.drivers):
         # Its faults can't be called new or known, so they don't decide.
         return Result(
             command="validate",

@@ -63,7 +63,6 @@ class Waiting(Message, frozen=True):
 class Ended(Message, frozen=True):
     start_failure: Failure | None = None
     cut_short: str | None = None
-    holds_devices: bool = False
 
 
 AnyMessage: TypeAlias = Declared | Answered | Skipped | Loaded | Waiting | Ended

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from xcheck.probing.libraries import shared_objects
+from xcheck.libraries import shared_objects
 
 # The worker's Python is already bound to the system's C runtime, so a package's own copy must not win.
 _C_RUNTIME = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|util|pthread|python[\d.]*))\.so.*")

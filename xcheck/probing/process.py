@@ -20,10 +20,11 @@ _KILL_PATIENCE_SECONDS = 2.0  # a process stuck in the kernel can't be killed, a
 _PIPE_BYTES = 1 << 20
 
 _is_cli = False
+_dying: list["Process"] = []
 
 
 def run_as_cli() -> None:
-    """Lets workers start as forks, which saves an interpreter's start-up for each.
+    """Lets workers start as forks, which saves an interpreter's start-up for each. Call `reap` at the end.
 
     Only the CLI may: another program may have threads, or a driver loaded, and neither survives a fork.
     """
@@ -43,7 +44,6 @@ class Process:
             fcntl.fcntl(channel, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self.chatter, chatter = os.pipe()
         self.status: int | None = None
-        self.exits_slowly = False
         self._spawned: subprocess.Popen[bytes] | None = None
         arguments = (os.getpid(), channel, marker, turn_lock)
         try:
@@ -88,16 +88,20 @@ class Process:
         return next((one.name for one in signal.Signals if one == -self.status), f"signal {-self.status}")
 
 
-def reap(processes: Iterable[Process]) -> None:
-    """Waits for killed workers, so that none outlives the run.
-
-    The CLI doesn't wait while a GPU's kernel module closes a finished worker's files: that worker is already
-    past its last instruction, and the wait would be a fifth of the run.
-    """
+def reap(processes: Iterable[Process] = _dying) -> None:
+    """Waits for killed workers, so that none outlives the run."""
     deadline = time.monotonic() + _KILL_PATIENCE_SECONDS
     for process in processes:
-        while not process.has_exited() and time.monotonic() < deadline and not (_is_cli and process.exits_slowly):
+        while not process.has_exited() and time.monotonic() < deadline:
             time.sleep(0.0005)
+
+
+def reap_soon(processes: Iterable[Process]) -> None:
+    """A GPU's kernel module is slow to close a worker's files, so the CLI writes its report first."""
+    if _is_cli:
+        _dying.extend(processes)
+    else:
+        reap(processes)
 
 
 def _run_forked(job: Job, env: Mapping[str, str | None], chatter: int, arguments: tuple[int, ...]) -> NoReturn:
@@ -107,6 +111,7 @@ def _run_forked(job: Job, env: Mapping[str, str | None], chatter: int, arguments
         os.setsid()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_SETMASK, ())
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(chatter, 1)
         os.dup2(chatter, 2)

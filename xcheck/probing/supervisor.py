@@ -19,7 +19,7 @@ from xcheck.probing.messages import (
     Marker,
     Skipped,
 )
-from xcheck.probing.process import Process, reap
+from xcheck.probing.process import Process, reap, reap_soon
 from xcheck.snapshot.model import Answer, Device, Driver, Failure, Platform, Record
 
 # How many times in a row a driver may do each before the rest of it is "not asked".
@@ -94,9 +94,7 @@ class Task:
                     self._records[target].skipped.append(skip)
                 case Loaded(libraries):
                     self.driver.loaded = libraries
-                case Ended(start_failure, cut_short, holds_devices):
-                    assert self.process
-                    self.process.exits_slowly = holds_devices
+                case Ended(start_failure, cut_short):
                     self.driver.cut_short = cut_short
                     if start_failure:
                         self._fail_to_start(start_failure)
@@ -182,5 +180,5 @@ class Supervisor:
     def close(self) -> None:
         for task in self.tasks:
             task.stop()
-        reap(process for task in self.tasks for process in task.ended)
+        reap_soon(process for task in self.tasks for process in task.ended)
         os.close(self._turn_lock)

@@ -8,14 +8,12 @@ import sys
 from typing import NoReturn
 
 from msgspec import json
-from msgspec.structs import replace
 
 from xcheck.probing.messages import Ended, Job, Loaded, Marker
 from xcheck.probing.session import CannotProbe, Session, StartFailure
 from xcheck.registry import load_entry_point
 
 _PR_SET_PDEATHSIG = 1
-_ORDINARY_DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/pts/", "/dev/shm/")
 
 
 def serve(job: Job, parent: int, channel: int, marker: int, turn_lock: int) -> NoReturn:
@@ -26,7 +24,7 @@ def serve(job: Job, parent: int, channel: int, marker: int, turn_lock: int) -> N
         ended = _probe(session)
         if job.list_loaded:
             session.send(Loaded(sorted(_mapped_libraries() - before)))
-        session.send(replace(ended, holds_devices=_holds_devices()))
+        session.send(ended)
     finally:
         # A driver's exit handlers are slow, and some of them crash.
         os._exit(0)
@@ -52,12 +50,6 @@ def _leave_nothing_behind(parent: int) -> None:
     # Where cores are piped to a collector, the kernel ignores a limit of 0 but honours one of 1.
     hard_limit = resource.getrlimit(resource.RLIMIT_CORE)[1]
     resource.setrlimit(resource.RLIMIT_CORE, (min(1, abs(hard_limit)), hard_limit))
-
-
-def _holds_devices() -> bool:
-    """Whether a driver has a device file open, which its kernel module will be slow to close."""
-    targets = (os.path.realpath(entry.path) for entry in os.scandir("/proc/self/fd"))
-    return any(path.startswith("/dev/") and not path.startswith(_ORDINARY_DEVICES) for path in targets)
 
 
 def _mapped_libraries() -> set[str]:

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from xcheck import files, registry
-from xcheck.commands.options import Settings
 from xcheck.files import StrPath
+from xcheck.inputs.options import Settings
 from xcheck.probing.probe import Request, hostname
 from xcheck.snapshot import codec
 from xcheck.snapshot.model import Snapshot

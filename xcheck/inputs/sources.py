@@ -6,9 +6,9 @@ from typing import TypeAlias
 from msgspec.structs import replace
 
 from xcheck import files, registry
-from xcheck.commands.options import Settings
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
+from xcheck.inputs.options import Settings
 from xcheck.loading import load_together
 from xcheck.probing.probe import take_snapshot
 from xcheck.snapshot.model import Answer, Depth, Driver, Snapshot, depth_of, reaches

@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 from xcheck import files
-from xcheck.commands.nightly import others_files, own_file
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath
+from xcheck.inputs.nightly import others_files, own_file
 from xcheck.loading import load
 from xcheck.machine import Machine
 from xcheck.snapshot.model import Snapshot
