@@ -39,7 +39,7 @@ def workplace(nvidia, monkeypatch):
     shutil.copytree(runtimes.ROOT / "baselines/examples", "baselines/examples")
     for folder in ("snapshots", "nights", "nights"):
         assert cli("check", "--save", folder).code == 0
-    FakeCuda("candidate")
+    FakeCuda("candidate", pycuda=True)
     dumps = {"before.txt": "clinfo.txt", "after.json": "clinfo.json", "clinfo.txt": "clinfo.txt"}
     dumps |= {"deviceQuery.txt": "devicequery.txt", "smi.xml": "nvidia-smi.xml"}
     for name, fixture in dumps.items():
