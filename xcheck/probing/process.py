@@ -1,6 +1,7 @@
 """Starts and ends one worker process."""
 
 import fcntl
+import gc
 import os
 import signal
 import sys
@@ -109,6 +110,8 @@ def _run_forked(job: Job, env: Mapping[str, str | None], chatter: int, arguments
 
     try:
         os.setsid()
+        gc.freeze()
+        gc.enable()  # a driver's buffers must not stay alive in a cycle
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, ())

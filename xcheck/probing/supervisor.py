@@ -24,6 +24,7 @@ from xcheck.snapshot.model import Answer, Device, Driver, Failure, Platform, Rec
 
 # How many times in a row a driver may do each before the rest of it is "not asked".
 _PATIENCE = {"hung": 3, "crashed": 50}
+_LEAST_IDLE_SECONDS = 30
 _TICK_SECONDS = 0.05
 _BATCH_SECONDS = 0.001
 _CHATTER_KEPT = 400
@@ -61,8 +62,10 @@ class Task:
         if exited or process.channel not in self.descriptors:
             reap([process])
             self._recover(Fatal("crashed", process.cause_of_death()))
-        elif time.monotonic() - self._heard > timeout:
-            self._recover(Fatal("hung", None))
+        elif (silence := time.monotonic() - self._heard) > timeout:
+            # Between queries the time goes to our own imports, which a short timeout isn't meant for.
+            if process.marker.read()[2] != Marker.IDLE or silence > _LEAST_IDLE_SECONDS:
+                self._recover(Fatal("hung", None))
         return None
 
     def stop(self) -> None:
