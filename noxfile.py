@@ -12,7 +12,7 @@ nox.options.reuse_venv = "yes"
 
 PROJECT = nox.project.load_toml("pyproject.toml")
 RUNTIMES = Path(os.environ.get("XCHECK_TEST_RUNTIMES", ".runtimes")).resolve()
-OLDEST_PYTHON, NEWEST_PYTHON = "3.11", "3.14"
+OLDEST_PYTHON, NEWEST_PYTHON = "3.11", "3.15"
 POCL_VERSIONS = ("5.0", "6.0", "7.1")
 INTEL_VERSIONS = ("2024.2.1", "2025.0.5", "2025.2.2", "2026.2.1")
 

@@ -20,7 +20,7 @@ PIP = (sys.executable, "-m", "pip", "--quiet")
 
 def build(target: Path, work: Path) -> None:
     tools, toolkit = work / "tools", work / "tools/nvidia/cu13"
-    env = {**os.environ, "PYTHONPATH": str(tools)}
+    env = {**os.environ, "PYTHONPATH": str(tools), "PYTHONWARNINGS": "ignore"}
 
     def run(*command: str | Path, cwd: Path = work) -> None:
         subprocess.run(command, cwd=cwd, env=env, check=True)

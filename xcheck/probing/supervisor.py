@@ -62,10 +62,8 @@ class Task:
         if exited or process.channel not in self.descriptors:
             reap([process])
             self._recover(Fatal("crashed", process.cause_of_death()))
-        elif (silence := time.monotonic() - self._heard) > timeout:
-            # Between queries the time goes to our own imports, which a short timeout isn't meant for.
-            if process.marker.read()[2] != Marker.IDLE or silence > _LEAST_IDLE_SECONDS:
-                self._recover(Fatal("hung", None))
+        elif time.monotonic() - self._heard > _patience(process, timeout):
+            self._recover(Fatal("hung", None))
         return None
 
     def stop(self) -> None:
@@ -158,6 +156,11 @@ def _excuse_layers(drivers: Sequence[Driver]) -> None:
     for layer in drivers:
         if layer.over and layer.over in broken and not layer.platforms:
             layer.start_failure, layer.cut_short = None, "the driver under it doesn't start"
+
+
+def _patience(process: Process, timeout: float) -> float:
+    # Between queries the time goes to our own imports, which a short timeout isn't meant for.
+    return max(timeout, _LEAST_IDLE_SECONDS) if process.marker.read()[2] == Marker.IDLE else timeout
 
 
 class Supervisor:
