@@ -19,6 +19,7 @@ class Group(Struct, frozen=True, kw_only=True):
     hardware: str
     driver_versions: str
     against: str | None = None  # the baseline or group that it was compared with; None if there is none
+    against_group: int | None = None  # that group's index in the result, as `against` cuts a long node set short
     findings: list[Finding] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     verdict: Verdict = "pass"

@@ -289,6 +289,17 @@ def test_the_json_report():
     assert {(one["expected"], one["actual"]) for one in run.findings(query=t.UNITS)} == {(132, 66)}
 
 
+def test_groups_point_to_a_scattered_reference_without_repeating_it():
+    write("nodes", [f"gpu{number}" for number in range(100, 500, 2)])
+    for number in range(3):
+        write("nodes", f"gpu{number}", t.units(66 + number))
+    run = cli_json("fleet", "nodes")
+    reference, *others = run.json["groups"]
+    assert run.out.count(reference["node_set"]) == 1
+    assert [group["against_group"] for group in run.json["groups"]] == [None, 0, 0, 0]
+    assert {group["against"] for group in others} == {reference["node_set"][:197] + "..."}
+
+
 def test_many_groups_fit_one_screen():
     for number in range(14):
         write("nodes", f"gpu{number}", t.units(132 - number))

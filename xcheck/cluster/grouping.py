@@ -20,6 +20,7 @@ from xcheck.rules.finding import SEVERITIES, Finding
 from xcheck.wording import count, shortened
 
 _LONGEST_SET = 60
+_LONGEST_AGAINST = 200  # thousands of groups may each name the same scattered one
 
 
 class _Lot(Struct, eq=False):
@@ -43,6 +44,7 @@ class Grouping:
         self._lots.sort(key=lambda lot: (-len(lot.nodes), min(natural(node.name) for node in lot.nodes)))
         self._lot_of = {node.name: lot for lot in self._lots for node in lot.nodes}
         self._sets = {lot: fold(node.name for node in lot.nodes) for lot in self._lots}
+        self._indices = {lot: index for index, lot in enumerate(self._lots)}
 
     @property
     def compared(self) -> int:
@@ -113,7 +115,7 @@ class Grouping:
 
     def _against(self, lot: _Lot) -> str | None:
         if self._by_peers:
-            return None if self._peer_of(lot) is lot else self._sets[self._peer_of(lot)]
+            return None if self._peer_of(lot) is lot else shortened(self._sets[self._peer_of(lot)], _LONGEST_AGAINST)
         used = (self._references[node.name] for node in lot.nodes)
         return fold(reference.paths[0] for reference in used if isinstance(reference, Node)) or None
 
@@ -137,6 +139,7 @@ class Grouping:
             hardware=lot.sample.shape.devices,
             driver_versions=name_versions(lot.sample.shape.versions),
             against=against,
+            against_group=None if self._peer_of(lot) is lot else self._indices[self._peer_of(lot)],
             findings=sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity)),
             gaps=gaps,
             verdict=Result(command="fleet", findings=findings, gaps=gaps, fail_on=self._settings.fail_on).verdict,

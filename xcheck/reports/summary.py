@@ -12,7 +12,7 @@ from xcheck.wording import count, listing, shortened
 
 _RECORD_AGAIN = re.compile(r" ?If [^.`]{1,60}`xcheck record[^`]{0,30}`\.")
 _MANY_GROUPS = 10
-_LONGEST_SET = 200  # thousands of groups may each name the same scattered one
+_LONGEST_SET = 200  # a group may have a baseline for each of its nodes
 _WORDS = {
     "validate": {"pass": "SAFE", "fail": "NOT SAFE", "incomplete": "CAN'T BE JUDGED"},
     "history": {"pass": "HISTORY"},
