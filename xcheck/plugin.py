@@ -20,6 +20,8 @@ from xcheck.catalog.types import (
     Words,
     pci_from_text,
     pci_text,
+    schema_word,
+    schema_words,
     uuid_text,
 )
 from xcheck.dumps import LONGEST_DUMP_VALUE, MOST_DUMP_ITEMS, Labels, dump_lines, require_few, store
@@ -28,11 +30,13 @@ from xcheck.libraries import find_libraries, find_library, is_foreign_library, l
 from xcheck.loading import load
 from xcheck.machine import Subject
 from xcheck.probing.confinement import denied_files, host_memory_available, memory_is_limited
+from xcheck.probing.handles import list_handles
 from xcheck.probing.protocol import Api, FixedCall, SizedCall
 from xcheck.probing.session import Busy, CannotProbe, DriverError, NotAsked, Session, StartFailure, Target
+from xcheck.probing.threads import prepare_for_numpy
 from xcheck.probing.trials import most_that_works, telling_sums
 from xcheck.registry import catalog as catalog_of
-from xcheck.rules.finding import Fault, Rule, rule
+from xcheck.rules.finding import Fault, Rule, Severity, rule
 from xcheck.snapshot.model import (
     REPLAY,
     Answer,
@@ -91,6 +95,7 @@ __all__ = [
     "Runtime",
     "Search",
     "Session",
+    "Severity",
     "SizedCall",
     "Standing",
     "StartFailure",
@@ -113,14 +118,18 @@ __all__ = [
     "install_extra",
     "is_foreign_library",
     "libraries_in",
+    "list_handles",
     "listing",
     "load",
     "memory_is_limited",
     "most_that_works",
     "pci_from_text",
     "pci_text",
+    "prepare_for_numpy",
     "require_few",
     "rule",
+    "schema_word",
+    "schema_words",
     "split_key",
     "store",
     "suggestion",

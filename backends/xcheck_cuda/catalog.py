@@ -21,17 +21,16 @@ from xcheck.plugin import (
 )
 from xcheck_cuda.attributes import ATTRIBUTES, PREFIX, unnamed
 from xcheck_cuda.object_rows import OBJECT_ROWS, SIZE
+from xcheck_cuda.spelling import slice_profile, version_text
 
 _SOURCE = "CUDA Driver API, Device Management"
 _UNNAMED = re.compile(rf"{PREFIX}(\d{{1,4}})")
-_MIG_NAME = re.compile(r"\bMIG (\S+)")
 _MODES = {"CU_COMPUTEMODE_DEFAULT": "default", "CU_COMPUTEMODE_PROHIBITED": "prohibited"}
 COMPUTE_MODE = f"{PREFIX}COMPUTE_MODE"
 
 
 def _version(raw: bytes) -> str:
-    number = int.from_bytes(raw, sys.byteorder)
-    return f"{number // 1000}.{number % 1000 // 10}"
+    return version_text(int.from_bytes(raw, sys.byteorder))
 
 
 VERSION = Row(
@@ -87,17 +86,13 @@ _ERROR_CODES = {
 _LAST_REQUIRED_ATTRIBUTE = 85
 
 
-def _slice_profile(name: str) -> str | None:
-    return found.group(1) if (found := _MIG_NAME.search(name)) else None
-
-
 def _of(*short_names: str) -> tuple[str, ...]:
     return tuple(PREFIX + name for name in short_names)
 
 
 _DERIVED = (
     Derived("device_type", (NAME.name,), lambda _: "gpu"),
-    Derived("slice_profile", (NAME.name,), _slice_profile),
+    Derived("slice_profile", (NAME.name,), slice_profile),
     Derived("max_alloc_bytes", (MEMORY.name,), lambda total: total),
     Derived("pci_address", (PCI_ADDRESS.name,), pci_from_text),
     Derived(

@@ -3,7 +3,12 @@
 from xcheck.plugin import Difference, Subject, Value
 
 
-def _another_vendors_platform(cuda: Subject, opencl: Subject, ours: Value, theirs: Value) -> bool:
+def on_another_projects_platform(*properties: str) -> Difference:
+    reason = "This OpenCL platform is another project's, built on CUDA. It chooses its own names and limits."
+    return Difference("opencl", properties, reason, _is_not_nvidias)
+
+
+def _is_not_nvidias(native: Subject, opencl: Subject, ours: Value, theirs: Value) -> bool:
     return "NVIDIA" not in f"{opencl.get('platform_vendor')} {opencl.platform.name}"
 
 
@@ -35,10 +40,7 @@ DIFFERENCES = (
         ("driver_version",),
         "CUDA reports the newest toolkit that it supports. OpenCL reports the driver's release.",
     ),
-    Difference(
-        "opencl",
-        ("name", "uuid", "global_mem_bytes", "constant_mem_bytes", "base_alignment_bytes", "local_mem_bytes"),
-        "This OpenCL platform is another project's, built on CUDA. It chooses its own names and limits.",
-        _another_vendors_platform,
+    on_another_projects_platform(
+        "name", "uuid", "global_mem_bytes", "constant_mem_bytes", "base_alignment_bytes", "local_mem_bytes"
     ),
 )

@@ -1,14 +1,14 @@
 """The order of a probe. The driver is started before anything else is imported, as that takes longest."""
 
-import os
 from functools import partial
 from importlib.util import find_spec
 
-from xcheck.plugin import Session, install_extra
+from xcheck.plugin import Session, install_extra, prepare_for_numpy
 from xcheck_cuda.start import start
 
 
 def probe(session: Session) -> None:
+    prepare_for_numpy()  # which pycuda imports
     cuda, handles = start(session)
     from xcheck_cuda import devices
 
@@ -18,7 +18,6 @@ def probe(session: Session) -> None:
     if not session.reaches("objects") or not targets:
         return
 
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # pycuda imports numpy, whose thread pool is slow to start
     try:
         from xcheck_cuda import contexts, objects
     except ImportError as error:

@@ -3,6 +3,7 @@
 import re
 
 from xcheck.plugin import Difference, Subject, Value
+from xcheck_cuda.differences import on_another_projects_platform
 
 _DATA_CENTRE = re.compile(r"\b(Tesla|G?[ABHL]\d{1,3}S?)\b")
 
@@ -15,22 +16,13 @@ def _within_a_percent(nvml: Subject, other: Subject, ours: Value, theirs: Value)
     return bool(abs(ours - theirs) <= ours / 100)
 
 
-def _another_vendors_platform(nvml: Subject, opencl: Subject, ours: Value, theirs: Value) -> bool:
-    return "NVIDIA" not in f"{opencl.get('platform_vendor')} {opencl.platform.name}"
-
-
 DIFFERENCES = (
     Difference(
         "cuda",
         ("driver_version",),
         "NVML reports the driver's release. CUDA reports the newest toolkit that it supports.",
     ),
-    Difference(
-        "opencl",
-        ("name", "uuid", "global_mem_bytes", "driver_version"),
-        "This OpenCL platform is another project's, built on CUDA. It chooses its own names and limits.",
-        _another_vendors_platform,
-    ),
+    on_another_projects_platform("name", "uuid", "global_mem_bytes", "driver_version"),
     *(
         difference
         for other in ("cuda", "opencl")

@@ -1,6 +1,5 @@
 """Asks NVML."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import pynvml as nvml
 
 from xcheck.plugin import DriverError, NotAsked, Session, StartFailure, Value, denied_files
+from xcheck_cuda.spelling import slice_profile
 from xcheck_nvml.catalog import CATALOG, COMPUTE_MODE, MIG_LAYOUT
 from xcheck_nvml.failures import EXPLANATIONS
 
@@ -17,7 +17,6 @@ _UNSUPPORTED = (
     nvml.NVML_ERROR_FUNCTION_NOT_FOUND,
     nvml.NVML_ERROR_ARGUMENT_VERSION_MISMATCH,
 )
-_PROFILE = re.compile(r"\bMIG (\S+)")
 
 
 def _layout(device: Any) -> list[str]:
@@ -29,7 +28,7 @@ def _layout(device: Any) -> list[str]:
             name = nvml.nvmlDeviceGetName(nvml.nvmlDeviceGetMigDeviceHandleByIndex(device, index))
         except nvml.NVMLError_NotFound:
             continue
-        profiles.append(found.group(1) if (found := _PROFILE.search(name)) else name)
+        profiles.append(slice_profile(name) or name)
     return sorted(profiles) or ["no slices"]
 
 

@@ -20,8 +20,11 @@ from xcheck.plugin import (
     Text,
     ValueType,
     Worse,
+    schema_word,
+    schema_words,
     uuid_text,
 )
+from xcheck_cuda.spelling import slice_profile, version_text
 from xcheck_offload import VENDORS
 from xcheck_offload.tables import MAKERS, SCOPES, TABLES, scope_of
 
@@ -128,23 +131,19 @@ def _uuid(uid: str) -> str | None:
 def _driver_version(text: str, vendor: str) -> str:
     """CUDA's number is spelt as the cuda backend spells it."""
     is_cudas = vendor == "NVIDIA" and re.fullmatch("[0-9]{4,5}", text)
-    return f"{int(text) // 1000}.{int(text) % 1000 // 10}" if is_cudas else text
-
-
-def _fp_config(flags: list[str]) -> list[str]:
-    return sorted(flag.removeprefix(_FP_FLAG).lower() for flag in flags)
+    return version_text(int(text)) if is_cudas else text
 
 
 _DERIVED = (
-    Derived("device_type", (f"{DEVICE}TYPE",), lambda name: name.removeprefix("OL_DEVICE_TYPE_").lower()),
+    Derived("device_type", (f"{DEVICE}TYPE",), schema_word("OL_DEVICE_TYPE_")),
     Derived("uuid", (f"{DEVICE}UID",), _uuid),
-    Derived("slice_profile", (f"{DEVICE}NAME",), lambda name: name.partition(" MIG ")[2] or None),
+    Derived("slice_profile", (f"{DEVICE}NAME",), slice_profile),
     Derived("driver_version", (f"{DEVICE}DRIVER_VERSION", f"{DEVICE}VENDOR"), _driver_version),
     Derived("max_work_item_dimensions", (f"{DEVICE}MAX_WORK_GROUP_SIZE_PER_DIMENSION",), len),
     Derived("fp16", (f"{DEVICE}HALF_FP_CONFIG",), bool),
     Derived("fp64", (f"{DEVICE}DOUBLE_FP_CONFIG",), bool),
     *(
-        Derived(f"{kind}_fp_config", (f"{DEVICE}{kind.upper()}_FP_CONFIG",), _fp_config)
+        Derived(f"{kind}_fp_config", (f"{DEVICE}{kind.upper()}_FP_CONFIG",), schema_words(_FP_FLAG))
         for kind in ("half", "single", "double")
     ),
 )

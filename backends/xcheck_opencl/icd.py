@@ -6,7 +6,7 @@ from ctypes import c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from functools import partial
 from typing import Any, TypeAlias
 
-from xcheck.plugin import POINTER_SIZE, Api, Session, SizedCall, StartFailure, memory_is_limited
+from xcheck.plugin import POINTER_SIZE, Api, Session, SizedCall, StartFailure, list_handles, memory_is_limited
 from xcheck_opencl.tables import error_name
 
 Function: TypeAlias = Callable[..., int]
@@ -16,7 +16,6 @@ API = Api(error_name, unsupported=(-30,))  # CL_INVALID_VALUE
 _NONE_FOUND = (-1, -1001)  # no device, no platform; NVIDIA's list of platforms gives the first when it sees no GPU
 _OUT_OF_ROOM = (-5, -6)
 _ALL_DEVICES, _CUSTOM_DEVICES = 0xFFFFFFFF, 1 << 4
-_MOST_HANDLES = 4096
 _ICD2_TAG = 0x4F50454E434C3331 if POINTER_SIZE == 8 else 0x434C3331
 
 _INFO = (c_uint, c_size_t, c_void_p, c_void_p)
@@ -116,17 +115,9 @@ def _slot(handle: int, index: int) -> int | None:
 
 
 def _handles(name: str, listing: Function) -> list[int]:
-    count = c_uint()
-    code = listing(0, None, ctypes.byref(count))
-    if code in _NONE_FOUND or not (code or count.value):
-        return []
-    if not code and count.value > _MOST_HANDLES:
-        raise StartFailure(None, f"{name} gave a count of {count.value}")
-    handles = (c_void_p * min(count.value, _MOST_HANDLES))()
-    if code := code or listing(len(handles), handles, None):
-        raise StartFailure(
-            error_name(code), f"{name} gives {error_name(code)}", denied=code in _OUT_OF_ROOM and memory_is_limited()
-        )
-    if not all(handles):
-        raise StartFailure(None, f"{name} gave a null handle")
-    return list(handles)
+    return list_handles(name, listing, none_found=lambda code: code in _NONE_FOUND, failure=_failure)
+
+
+def _failure(function: str, code: int) -> StartFailure:
+    name = error_name(code)
+    return StartFailure(name, f"{function} gives {name}", denied=code in _OUT_OF_ROOM and memory_is_limited())

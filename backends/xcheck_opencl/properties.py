@@ -1,9 +1,7 @@
 """How OpenCL's answers map onto the schema's properties."""
 
-import re
-from collections.abc import Callable
-
-from xcheck.plugin import PROPERTIES, Derived, Value, pci_text
+from xcheck.plugin import PROPERTIES, Derived, Value, pci_text, schema_word, schema_words
+from xcheck_cuda.spelling import slice_profile
 from xcheck_opencl.values import NOT_ON_PCI
 
 _DIRECT = {
@@ -42,19 +40,9 @@ _DIRECT = {
 SCALES = {"CL_DEVICE_MEM_BASE_ADDR_ALIGN": 1 / 8}
 
 
-def _members(*affixes: str) -> Callable[[list[str]], list[str]]:
-    """Constants in the schema's words: without OpenCL's prefix, in lower case."""
-    return lambda names: sorted(re.sub("|".join(affixes), "", name).lower() for name in names)
-
-
 def _device_type(flags: list[str]) -> str | None:
     kinds = ("cpu", "gpu", "accelerator", "custom")
     return next((kind for kind in kinds if f"CL_DEVICE_TYPE_{kind.upper()}" in flags), None)
-
-
-def _slice_profile(name: str) -> str | None:
-    found = re.search(r"\bMIG (\d+[cg]\.\S+)", name) if "MIG" in name else None
-    return found[1] if found else None
 
 
 def _pci_model(device_id: Value, vendor_id: Value, flags: list[str]) -> int | None:
@@ -68,7 +56,7 @@ def _nvidia_address(bus: Value, slot: Value, domain: Value = 0) -> str:
 _NVIDIA_SLOT = ("CL_DEVICE_PCI_BUS_ID_NV", "CL_DEVICE_PCI_SLOT_ID_NV")
 DERIVED = (
     Derived("device_type", ("CL_DEVICE_TYPE",), _device_type),
-    Derived("slice_profile", ("CL_DEVICE_NAME",), _slice_profile),
+    Derived("slice_profile", ("CL_DEVICE_NAME",), slice_profile),
     Derived("pci_address", ("CL_DEVICE_TOPOLOGY_AMD",), lambda text: None if text == NOT_ON_PCI else text),
     Derived("pci_address", (*_NVIDIA_SLOT, "CL_DEVICE_PCI_DOMAIN_ID_NV"), _nvidia_address),
     Derived("pci_address", _NVIDIA_SLOT, _nvidia_address),
@@ -84,19 +72,19 @@ DERIVED = (
     Derived("fp64", ("CL_DEVICE_EXTENSIONS",), lambda extensions: "cl_khr_fp64" in extensions),
     Derived("fp64", ("CL_DEVICE_DOUBLE_FP_CONFIG",), bool),
     *(
-        Derived(f"{kind}_fp_config", (f"CL_DEVICE_{kind.upper()}_FP_CONFIG",), _members("CL_FP_"))
+        Derived(f"{kind}_fp_config", (f"CL_DEVICE_{kind.upper()}_FP_CONFIG",), schema_words("CL_FP_"))
         for kind in ("half", "single", "double")
     ),
-    Derived("cache_type", ("CL_DEVICE_GLOBAL_MEM_CACHE_TYPE",), lambda kind: _members("CL_", "_CACHE")([kind])[0]),
-    Derived("local_mem_type", ("CL_DEVICE_LOCAL_MEM_TYPE",), lambda kind: _members("CL_")([kind])[0]),
-    Derived("execution_capabilities", ("CL_DEVICE_EXECUTION_CAPABILITIES",), _members("CL_EXEC_")),
-    Derived("host_queue_properties", ("CL_DEVICE_QUEUE_ON_HOST_PROPERTIES",), _members("CL_QUEUE_")),
-    Derived("device_queue_properties", ("CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES",), _members("CL_QUEUE_")),
-    Derived("partition_properties", ("CL_DEVICE_PARTITION_PROPERTIES",), _members("CL_DEVICE_PARTITION_")),
+    Derived("cache_type", ("CL_DEVICE_GLOBAL_MEM_CACHE_TYPE",), schema_word("CL_|_CACHE")),
+    Derived("local_mem_type", ("CL_DEVICE_LOCAL_MEM_TYPE",), schema_word("CL_")),
+    Derived("execution_capabilities", ("CL_DEVICE_EXECUTION_CAPABILITIES",), schema_words("CL_EXEC_")),
+    Derived("host_queue_properties", ("CL_DEVICE_QUEUE_ON_HOST_PROPERTIES",), schema_words("CL_QUEUE_")),
+    Derived("device_queue_properties", ("CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES",), schema_words("CL_QUEUE_")),
+    Derived("partition_properties", ("CL_DEVICE_PARTITION_PROPERTIES",), schema_words("CL_DEVICE_PARTITION_")),
     Derived(
         "partition_affinity_domains",
         ("CL_DEVICE_PARTITION_AFFINITY_DOMAIN",),
-        _members("CL_DEVICE_AFFINITY_DOMAIN_"),
+        schema_words("CL_DEVICE_AFFINITY_DOMAIN_"),
     ),
 )
 

@@ -13,6 +13,7 @@ from xcheck.plugin import (
     ValueType,
     Worse,
 )
+from xcheck_cuda.spelling import slice_profile
 
 DEVICE, PLATFORM, ASPECT, INTEL = "info::device::", "info::platform::", "aspect::", "ext::intel::info::device::"
 BACKEND, SIZES, TYPE = "platform::get_backend", f"{DEVICE}max_work_item_sizes<3>", f"{DEVICE}device_type"
@@ -136,7 +137,7 @@ _OF_INTEL: dict[str, tuple[str | Worse, str]] = {
     "memory_clock_rate": ("memory_clock_mhz", ""),
     "memory_bus_width": ("memory_bus_bits", ""),
 }
-_IMAGE_LIMITS = (name for name in PROPERTIES if name.startswith(("image2d_", "image3d_")))
+IMAGE_LIMITS = tuple(name for name in PROPERTIES if name.startswith(("image2d_", "image3d_")))
 COMPONENTS, PEERS = "ext::oneapi::info::device::component_devices", "device::ext_oneapi_can_access_peer"
 
 _ROWS = [
@@ -155,7 +156,7 @@ _ROWS = [
         )
         for rank in (3, 2, 1)
     ),
-    *(_row(DEVICE + name, _NUMBER, name, name.replace("image", "image_")) for name in _IMAGE_LIMITS),
+    *(_row(DEVICE + name, _NUMBER, name, name.replace("image", "image_")) for name in IMAGE_LIMITS),
     _row(f"{DEVICE}global_mem_cache_type", _TEXT, Worse.RENAMED, "global_mem_cache_type", "What the cache can do."),
     _row(
         f"{DEVICE}sub_group_independent_forward_progress",
@@ -183,7 +184,7 @@ _ROWS = [
 
 _DERIVED = (
     Derived("max_work_item_sizes", (SIZES,), lambda sizes: sizes[::-1]),
-    Derived("slice_profile", (f"{DEVICE}name",), lambda name: name.partition(" MIG ")[2] or None),
+    Derived("slice_profile", (f"{DEVICE}name",), slice_profile),
     Derived(
         "pci_device_id",
         (f"{INTEL}device_id", TYPE),

@@ -8,7 +8,7 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-from xcheck.plugin import CannotProbe, DriverError, NotAsked, Session, StartFailure, Value
+from xcheck.plugin import CannotProbe, DriverError, NotAsked, Session, StartFailure, Value, prepare_for_numpy
 from xcheck_sycl.catalog import ATTRIBUTE_OF, CATALOG, COMPONENTS, DEVICE, INTEL, PEERS
 
 _WITH_PEERS = ("level_zero", "cuda", "hip")
@@ -45,8 +45,8 @@ def _load(library: str) -> None:
 
 
 def _start(preload: list[str]) -> Any:
-    # numpy comes with dpctl, and would start a thread for each CPU.
-    os.environ.update(DPCTL_VERBOSITY="error", OPENBLAS_NUM_THREADS="1")
+    prepare_for_numpy()  # which dpctl imports
+    os.environ["DPCTL_VERBOSITY"] = "error"
     for library in preload:
         _load(library)  # dpctl then finds it by its soname
     try:

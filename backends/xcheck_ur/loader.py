@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 from itertools import count
 from typing import Any, TypeAlias
 
-from xcheck.plugin import Api, CannotProbe, Runtime, Session, StartFailure, memory_is_limited
+from xcheck.plugin import Api, CannotProbe, Runtime, Session, StartFailure, list_handles, memory_is_limited
 
 Function: TypeAlias = Callable[..., int]
 
@@ -29,7 +29,6 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     **{f"ur{name}GetInfo": _INFO for name in ("Adapter", "Platform", "Device", "Context", "Queue", "Mem")},
     **{f"ur{name}Release": (c_void_p,) for name in ("Context", "Queue", "Mem")},
 }
-_MOST_HANDLES = 4096
 # An enum's core values start at 0. Those of each experimental feature lie in a block of their own.
 _BLOCKS, _LONGEST_GAP = range(0, 0x10000, 0x1000), 0x120
 _IN_BLOCKS = {"ur_device_info_t": _BLOCKS, "ur_device_partition_t": (0x1000,)}
@@ -116,20 +115,11 @@ class Loader:
         return dict(one for start in _IN_BLOCKS.get(enum, (0,)) for one in _sweep(name_of, start))
 
     def _handles(self, name: str, listing: Function) -> list[int]:
-        number = c_uint32()
-        code = listing(0, None, ctypes.byref(number))
         # Level Zero's adapter says "unsupported version" where it finds no hardware.
-        none_found = "UNSUPPORTED_VERSION" if name == "urAdapterGet" else "DEVICE_NOT_FOUND"
-        if self.result_name(code) == f"UR_RESULT_ERROR_{none_found}" or not (code or number.value):
-            return []
-        if not code and number.value > _MOST_HANDLES:
-            raise StartFailure(None, f"{name} gave a count of {number.value}")
-        handles = (c_void_p * min(number.value, _MOST_HANDLES))()
-        if code := code or listing(len(handles), handles, None):
-            raise self._failure(name, code)
-        if not all(handles):
-            raise StartFailure(None, f"{name} gave a null handle")
-        return list(handles)
+        empty = "UR_RESULT_ERROR_UNSUPPORTED_VERSION" if name == "urAdapterGet" else "UR_RESULT_ERROR_DEVICE_NOT_FOUND"
+        return list_handles(
+            name, listing, none_found=lambda code: self.result_name(code) == empty, failure=self._failure
+        )
 
     def _failure(self, function: str, code: int) -> ListingFailed:
         name = self.result_name(code)

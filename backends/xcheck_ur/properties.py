@@ -1,9 +1,9 @@
 """How Unified Runtime's answers map onto the schema's properties."""
 
-import re
 from collections.abc import Callable
 
-from xcheck.plugin import PROPERTIES, Derived, Value, pci_from_text
+from xcheck.plugin import PROPERTIES, Derived, Value, pci_from_text, schema_word, schema_words
+from xcheck_cuda.spelling import slice_profile
 
 _INTEL = 0x8086
 _DIRECT = {
@@ -36,17 +36,8 @@ def _derived(name: str, queries: str, compute: Callable[..., Value]) -> Derived:
     return Derived(name, tuple(f"UR_DEVICE_INFO_{query}" for query in queries.split()), compute)
 
 
-def _word(affixes: str) -> Callable[[str], str]:
-    """A constant in the schema's words: without its affixes, in lower case."""
-    return lambda name: re.sub(affixes, "", name).lower()
-
-
-def _words(affixes: str) -> Callable[[list[str]], list[str]]:
-    return lambda names: sorted(map(_word(affixes), names))
-
-
 def _device_type(name: str) -> str:
-    kind = _word("UR_DEVICE_TYPE_")(name)
+    kind = schema_word("UR_DEVICE_TYPE_")(name)
     return "accelerator" if kind in ("fpga", "mca", "vpu") else kind
 
 
@@ -56,9 +47,9 @@ def _pci_model(device_id: Value, vendor_id: Value, kind: str) -> int | None:
 
 
 DERIVED = (
-    Derived("platform_name", ("UR_ADAPTER_INFO_BACKEND",), lambda name: f"{_word('UR_BACKEND_')(name)} adapter"),
+    Derived("platform_name", ("UR_ADAPTER_INFO_BACKEND",), lambda name: f"{schema_word('UR_BACKEND_')(name)} adapter"),
     _derived("device_type", "TYPE", _device_type),
-    _derived("slice_profile", "NAME", lambda name: name.partition(" MIG ")[2].strip() or None),
+    _derived("slice_profile", "NAME", slice_profile),
     _derived("pci_address", "PCI_ADDRESS", pci_from_text),
     _derived("pci_device_id", "DEVICE_ID VENDOR_ID TYPE", _pci_model),
     _derived("compute_capability", "VERSION PROFILE", lambda version, profile: version if profile == "CUDA" else None),
@@ -66,16 +57,18 @@ DERIVED = (
     _derived("fp16", "EXTENSIONS", lambda extensions: "cl_khr_fp16" in extensions),
     _derived("fp64", "EXTENSIONS", lambda extensions: "cl_khr_fp64" in extensions),
     *(
-        _derived(f"{kind}_fp_config", f"{kind.upper()}_FP_CONFIG", _words("UR_DEVICE_FP_CAPABILITY_FLAG_"))
+        _derived(f"{kind}_fp_config", f"{kind.upper()}_FP_CONFIG", schema_words("UR_DEVICE_FP_CAPABILITY_FLAG_"))
         for kind in ("half", "single", "double")
     ),
-    _derived("partition_properties", "SUPPORTED_PARTITIONS", _words("UR_DEVICE_PARTITION_")),
-    _derived("partition_affinity_domains", "PARTITION_AFFINITY_DOMAIN", _words("UR_DEVICE_AFFINITY_DOMAIN_FLAG_")),
-    _derived("cache_type", "GLOBAL_MEM_CACHE_TYPE", _word("UR_DEVICE_MEM_CACHE_TYPE_|_CACHE$")),
-    _derived("local_mem_type", "LOCAL_MEM_TYPE", _word("UR_DEVICE_LOCAL_MEM_TYPE_")),
-    _derived("execution_capabilities", "EXECUTION_CAPABILITIES", _words("UR_DEVICE_EXEC_CAPABILITY_FLAG_")),
-    _derived("host_queue_properties", "QUEUE_ON_HOST_PROPERTIES", _words("UR_QUEUE_FLAG_")),
-    _derived("device_queue_properties", "QUEUE_ON_DEVICE_PROPERTIES", _words("UR_QUEUE_FLAG_")),
+    _derived("partition_properties", "SUPPORTED_PARTITIONS", schema_words("UR_DEVICE_PARTITION_")),
+    _derived(
+        "partition_affinity_domains", "PARTITION_AFFINITY_DOMAIN", schema_words("UR_DEVICE_AFFINITY_DOMAIN_FLAG_")
+    ),
+    _derived("cache_type", "GLOBAL_MEM_CACHE_TYPE", schema_word("UR_DEVICE_MEM_CACHE_TYPE_|_CACHE$")),
+    _derived("local_mem_type", "LOCAL_MEM_TYPE", schema_word("UR_DEVICE_LOCAL_MEM_TYPE_")),
+    _derived("execution_capabilities", "EXECUTION_CAPABILITIES", schema_words("UR_DEVICE_EXEC_CAPABILITY_FLAG_")),
+    _derived("host_queue_properties", "QUEUE_ON_HOST_PROPERTIES", schema_words("UR_QUEUE_FLAG_")),
+    _derived("device_queue_properties", "QUEUE_ON_DEVICE_PROPERTIES", schema_words("UR_QUEUE_FLAG_")),
 )
 
 _NAMED_ALIKE = PROPERTIES.keys() - {derived.property for derived in DERIVED}

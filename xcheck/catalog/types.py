@@ -245,5 +245,15 @@ def pci_from_text(text: str) -> str | None:
     return found and pci_text(*(int(part, 16) for part in found.groups()))
 
 
+def schema_word(affixes: str) -> Callable[[str], str]:
+    """Spells a constant as the schema does: in lower case, and without what the pattern `affixes` matches."""
+    return lambda name: re.sub(affixes, "", name).lower()
+
+
+def schema_words(affixes: str) -> Callable[[list[str]], list[str]]:
+    """The same, for a set of constants."""
+    return lambda names: sorted(map(schema_word(affixes), names))
+
+
 def _is_list_of_text(value: Value) -> bool:
     return isinstance(value, list) and all(isinstance(member, str) for member in value)

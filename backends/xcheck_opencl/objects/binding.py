@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 from importlib import import_module
 
-from xcheck.plugin import Runtime, host_memory_available, memory_is_limited
+from xcheck.plugin import Runtime, host_memory_available, memory_is_limited, prepare_for_numpy
 from xcheck_opencl.layers import only_this_driver
 
 ROOM_FOR_OBJECTS = 256 << 20
@@ -18,8 +18,9 @@ class Binding:
     """
 
     def __init__(self) -> None:
-        # The import would add the last two, and a driver's getenv can't survive the environment growing.
-        os.environ.update(PYOPENCL_NO_CACHE="1", OPENBLAS_NUM_THREADS="1", OPENBLAS_MAIN_FREE="1", PYOPENCL_HOME="")
+        prepare_for_numpy()
+        # The import would add the last one, and a driver's getenv can't survive the environment growing.
+        os.environ.update(PYOPENCL_NO_CACHE="1", PYOPENCL_HOME="")
         if not memory_is_limited():  # or the driver might not start, for want of what numpy took
             threading.Thread(target=_import_early, daemon=True).start()
 

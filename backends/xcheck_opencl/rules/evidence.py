@@ -5,17 +5,14 @@ An answer that has been blamed is no longer evidence. That is how one wrong answ
 
 from functools import cache
 from math import ceil
-from typing import Literal
 
 from msgspec import Struct
 
-from xcheck.plugin import Answer, Fault, Flags, Rule, Standing, Subject, Value, human
+from xcheck.plugin import Answer, Fault, Flags, Rule, Severity, Standing, Subject, Value, human
 from xcheck_opencl.catalog import CATALOG
 from xcheck_opencl.claims import Release, claims_of, release
 from xcheck_opencl.rules.reference import DEVICE_TABLE, PLATFORM_TABLE
 from xcheck_opencl.tables import QUERIES
-
-Severity = Literal["info", "warning", "error"]
 
 EXTENSIONS = "CL_DEVICE_EXTENSIONS"
 MACROS = "CL_DEVICE_OPENCL_C_FEATURES"

@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
+from xcheck.plugin import Severity
 from xcheck_opencl.claims import Release
 from xcheck_opencl.rules.evidence import (
     PROGRAM_VARIABLES,
     Claim,
-    Severity,
     extension,
     image_formats,
     macro,

@@ -2,7 +2,8 @@
 
 from math import prod
 
-from xcheck_opencl.rules.evidence import KERNEL_GROUP_SIZE, KERNEL_MULTIPLE, Claim, Evidence, Severity
+from xcheck.plugin import Severity
+from xcheck_opencl.rules.evidence import KERNEL_GROUP_SIZE, KERNEL_MULTIPLE, Claim, Evidence
 from xcheck_opencl.rules.reference import IMPLAUSIBLE, LIMITS, ZERO
 
 _GROUP_SIZE = "CL_DEVICE_MAX_WORK_GROUP_SIZE"

@@ -2,9 +2,9 @@
 
 import re
 
-from xcheck.plugin import Rule, Value
+from xcheck.plugin import Rule, Severity, Value
 from xcheck_opencl.claims import Release, release
-from xcheck_opencl.rules.evidence import Claim, Evidence, Severity, dotted, macro, nonzero
+from xcheck_opencl.rules.evidence import Claim, Evidence, dotted, macro, nonzero
 from xcheck_opencl.rules.reference import CAPABILITY, FORMAT, VALUE, VERSION
 
 RELEASES = ((1, 0), (1, 1), (1, 2), (2, 0), (2, 1), (2, 2), (3, 0), (3, 1))
