@@ -10,10 +10,10 @@ from xcheck_opencl.bad_arguments import try_bad_arguments
 from xcheck_opencl.catalog import CATALOG, FUNCTIONS
 from xcheck_opencl.icd import API, Function, Library, PlatformCalls
 from xcheck_opencl.objects.binding import Binding
+from xcheck_opencl.values import NEED_VALID_LUID
 
 # If the rest is cut short, these still say which device it was, and what it owed.
 _FIRST = ("NAME", "VERSION", "EXTENSIONS", "VENDOR", "TYPE", "UUID", "PCI_BUS_INFO_KHR")
-_NEED_VALID_LUID = ("CL_DEVICE_LUID", "CL_DEVICE_NODE_MASK")
 
 
 class Probed(Struct, frozen=True):
@@ -60,7 +60,7 @@ def _rows(scope: str) -> list[Row]:
 def _ask_all(probed: Probed) -> None:
     target, call = probed.target, probed.calls.query(FUNCTIONS[probed.scope][0], probed.handle)
     for row in _rows(probed.scope):
-        is_garbage = row.name in _NEED_VALID_LUID and not target.value("CL_DEVICE_LUID_VALID")
+        is_garbage = row.name in NEED_VALID_LUID and not target.value("CL_DEVICE_LUID_VALID")
         target.ask(replace(row, worse=Worse.VOLATILE) if is_garbage else row, API, call)
 
 

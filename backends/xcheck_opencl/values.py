@@ -28,6 +28,7 @@ from xcheck.plugin import (
 from xcheck_opencl.tables import INTEGER_TYPES, IntegerType, Query
 
 NOT_ON_PCI = "none"
+NEED_VALID_LUID = ("CL_DEVICE_LUID", "CL_DEVICE_NODE_MASK")  # garbage unless CL_DEVICE_LUID_VALID is true
 
 _WITHDRAWN = ("CL_COMMAND_BUFFER_CAPABILITY_OUT_OF_ORDER_KHR",)
 _SIZES = {"cl_int": 4, "cl_uint": 4, "cl_ulong": 8, "size_t": POINTER_SIZE, "intptr_t": POINTER_SIZE}
@@ -177,11 +178,11 @@ _SEPARATORS = {
     "CL_PROGRAM_KERNEL_NAMES": ";",
 }
 # These list one name with several versions, so name and version together are the member.
-_MANY_VERSIONS = ("CL_DEVICE_ILS_WITH_VERSION", "CL_DEVICE_OPENCL_C_ALL_VERSIONS")
-_NUMBER_SETS = (
-    "CL_DEVICE_SUB_GROUP_SIZES_INTEL",
+MANY_VERSIONS = ("CL_DEVICE_ILS_WITH_VERSION", "CL_DEVICE_OPENCL_C_ALL_VERSIONS")
+NUMBER_SETS = (
     "CL_DEVICE_SPIRV_CAPABILITIES",
     "CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM",
+    "CL_DEVICE_SUB_GROUP_SIZES_INTEL",
 )
 
 
@@ -198,7 +199,7 @@ def type_of(query: Query) -> ValueType:
         return kind
     element = kind.element
     if element.name == "cl_name_version":
-        return Array(element, unordered=True, versioned=name not in _MANY_VERSIONS)
+        return Array(element, unordered=True, versioned=name not in MANY_VERSIONS)
     if type(element) is Enum:
         return Choices(element, unordered=True)
-    return Array(element, unordered=True) if name in _NUMBER_SETS or element.name == "const char*" else kind
+    return Array(element, unordered=True) if name in NUMBER_SETS or element.name == "const char*" else kind

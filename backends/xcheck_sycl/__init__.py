@@ -21,13 +21,11 @@ from xcheck.plugin import (
     install_extra,
 )
 
-_SELECTOR = "ONEAPI_DEVICE_SELECTOR"
-
 
 class SyclBackend(Backend):
     libraries = ("libsycl.so",)
     over = ("opencl", "cuda")
-    visibility = {**xcheck_opencl.backend.visibility, _SELECTOR: "", "SYCL_DEVICE_ALLOWLIST": ""}
+    visibility = {**xcheck_opencl.backend.visibility, "ONEAPI_DEVICE_SELECTOR": "", "SYCL_DEVICE_ALLOWLIST": ""}
     device_files = xcheck_opencl.backend.device_files
     tuning = f"SYCL_|{xcheck_opencl.backend.tuning}"
 
@@ -72,21 +70,19 @@ def _dpctl() -> str:
 
 def _over_each_driver(sycl: Runtime, search: Search) -> Iterator[Runtime]:
     from xcheck_opencl.layers import only_this_driver
+    from xcheck_ur.adapters import CUDA_ADAPTER, all_adapters_but, only_adapter
 
-    def share(native: Runtime, env: dict[str, str | None], selector: str, **options: object) -> Runtime:
-        # The selector keeps one adapter's crash out of another's process. A job's own stays in force.
-        env = env | {_SELECTOR: os.environ.get(_SELECTOR, selector)}
+    def over(native: Runtime, env: dict[str, str | None], **options: object) -> Runtime:
         return Runtime(sycl.library, env, sycl.options | options, native.library, native.package or sycl.package)
 
     for native in search.runtimes("opencl"):
-        yield share(native, only_this_driver(native), "opencl:*", only="opencl")
-    cuda = search.runtimes("cuda") if find_library("libur_adapter_cuda.so.0") else []
+        yield over(native, only_this_driver(native) | only_adapter("opencl"), only="opencl")
+    cuda = search.runtimes("cuda") if find_library(CUDA_ADAPTER) else []
     for native in cuda:
         preload = [native.library, *sycl.options.get("preload", ())]
-        yield share(native, only_this_driver(None), "cuda:*", only="cuda", preload=preload)
+        yield over(native, only_this_driver(None) | only_adapter("cuda"), only="cuda", preload=preload)
     taken = ["opencl", "cuda"] if cuda else ["opencl"]
-    selector = ";".join(["*:*", *(f"!{name}:*" for name in taken)])
-    yield share(Runtime(), only_this_driver(None), selector, without=taken)
+    yield over(Runtime(), only_this_driver(None) | all_adapters_but(taken), without=taken)
 
 
 backend = SyclBackend()

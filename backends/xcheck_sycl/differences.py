@@ -1,10 +1,10 @@
 """Where SYCL legitimately differs from the native API, about one device."""
 
 from xcheck.plugin import PROPERTIES, Difference
-from xcheck_sycl.catalog import BACKEND
+from xcheck_sycl.catalog import BACKEND, IMAGE_LIMITS
 
 _HARDWARE = ("device_type", "vendor_id", "pci_device_id")  # what any two drivers of one device must agree on
-_IMAGE_LIMITS = tuple(name for name in PROPERTIES if name.startswith(("image2d_", "image3d_")))
+
 
 DIFFERENCES = (
     Difference(
@@ -33,7 +33,7 @@ DIFFERENCES = (
     ),
     Difference(
         "cuda",
-        _IMAGE_LIMITS,
+        IMAGE_LIMITS,
         "A SYCL image must also be writable, so it has the lesser of the texture and the surface limit.",
         lambda sycl, cuda, ours, theirs: 0 < ours < theirs,
     ),

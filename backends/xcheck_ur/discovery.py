@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from xcheck.plugin import Runtime, Search, find_library
 from xcheck_opencl.layers import only_this_driver
+from xcheck_ur.adapters import CUDA_ADAPTER, all_adapters_but, only_adapter
 
-_CUDA_ADAPTER = "libur_adapter_cuda.so.0"
 _SEARCH_PATH = "UR_ADAPTERS_SEARCH_PATH"
-_SELECTOR = "ONEAPI_DEVICE_SELECTOR"
 
 
 def over_each_driver(loaders: Sequence[Runtime], search: Search, *, own_adapters: bool) -> list[Runtime]:
@@ -28,21 +27,16 @@ def _runtimes(loader: Runtime, search: Search, own_adapters: bool) -> Iterator[R
         common[_SEARCH_PATH] = ",".join(filter(None, (folder, os.environ.get(_SEARCH_PATH))))
 
     def over(adapter: str, native: Runtime, env: dict[str, str | None]) -> Runtime:
-        env = common | env | _loading_only(f"{adapter}:*")
+        env = common | env | only_adapter(adapter)
         return Runtime(loader.library, env, {"adapter": adapter}, native.library, native.package or loader.package)
 
     for native in search.runtimes("opencl"):
         yield over("opencl", native, only_this_driver(native))
-    has_cuda_adapter = find_library(os.path.join(folder, _CUDA_ADAPTER)) or find_library(_CUDA_ADAPTER)
+    has_cuda_adapter = find_library(os.path.join(folder, CUDA_ADAPTER)) or find_library(CUDA_ADAPTER)
     cuda = search.runtimes("cuda") if has_cuda_adapter else []
     for native in cuda:
         yield over("cuda", native, only_this_driver(None) | native.env)
 
     taken = ["opencl", "cuda"] if cuda else ["opencl"]
-    env = common | only_this_driver(None) | _loading_only(";".join(["*:*", *(f"!{name}:*" for name in taken)]))
+    env = common | only_this_driver(None) | all_adapters_but(taken)
     yield Runtime(loader.library, env, {"except": taken}, package=loader.package)
-
-
-def _loading_only(selector: str) -> dict[str, str | None]:
-    """Keeps one adapter's crash out of another's process. A job's own selector stays in force."""
-    return {} if _SELECTOR in os.environ else {_SELECTOR: selector}

@@ -14,12 +14,12 @@ from xcheck_opencl.catalog import CATALOG
 from xcheck_opencl.dumps.answers import ERROR, Versions, number
 from xcheck_opencl.dumps.runs import NAME, Listing, Printed, Run
 from xcheck_opencl.dumps.transcript import is_versioned
+from xcheck_opencl.values import MANY_VERSIONS
 
 SIGN = re.compile(r'"platforms" : \[|"CL_(?:PLATFORM|DEVICE)_\w{1,60}"\s{0,9}:|\{\s{0,9}"platforms": ?\[\]')
 
 _KEY = re.compile(r'"(CL_[A-Z]\w{1,80}|platforms|devices|online|offline)"(\s{0,9}):\s*+')
 _ENDS = {"platforms": re.compile(r"[\[}]\s*+\]"), "devices": re.compile(r"\]\s*+\}\s*+\]")}
-_MANY_VERSIONS = ("CL_DEVICE_OPENCL_C_ALL_VERSIONS", "CL_DEVICE_ILS_WITH_VERSION")
 
 
 class _Object(list[tuple[str, Value]]):
@@ -126,7 +126,7 @@ def _printed(row: Row, value: Value, as_written: bool) -> Value:
     except ValueError:
         return None
     # jq and its like keep only the last of the members that share a name.
-    return Versions(members, whole=as_written or row.name not in _MANY_VERSIONS or len(members) != 1)
+    return Versions(members, whole=as_written or row.name not in MANY_VERSIONS or len(members) != 1)
 
 
 def _raw(value: Value) -> Value:

@@ -7,13 +7,13 @@ from msgspec import Struct, field, json
 from xcheck.plugin import Answer, Device, Driver, Platform, Record, Value, store
 from xcheck_opencl.catalog import CATALOG
 from xcheck_opencl.dumps.answers import answer_of, versioned_names
+from xcheck_opencl.values import NEED_VALID_LUID
 
 Printed: TypeAlias = dict[str, Value]
 """Query -> what clinfo printed for it."""
 
 NAME = "CL_PLATFORM_NAME"
 EXTENSIONS, VERSIONED = "CL_DEVICE_EXTENSIONS", "CL_DEVICE_EXTENSIONS_WITH_VERSION"
-_NEED_VALID_LUID = ("CL_DEVICE_LUID", "CL_DEVICE_NODE_MASK")
 _Record = TypeVar("_Record", bound=Record)
 
 
@@ -116,7 +116,7 @@ def _record(record: _Record, printed: Printed) -> _Record:
         if answer := answer_of(row, value):
             store(record, row, answer)
     if not record.answers.get("CL_DEVICE_LUID_VALID", Answer()).value:
-        for query in _NEED_VALID_LUID:
+        for query in NEED_VALID_LUID:
             if record.identity.pop(query, Answer()).value is not None:
                 record.answers[query] = Answer()  # garbage, which a probe doesn't keep either
     return record

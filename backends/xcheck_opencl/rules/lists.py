@@ -6,6 +6,7 @@ from xcheck.plugin import listing
 from xcheck_opencl.claims import release
 from xcheck_opencl.rules.evidence import MACROS, Claim, Evidence, bare_names, dotted
 from xcheck_opencl.rules.reference import DUPLICATE, ELEMENT_WIDTH, LISTS
+from xcheck_opencl.values import NUMBER_SETS
 
 _ILS = "CL_DEVICE_ILS_WITH_VERSION"
 _TWINS = {
@@ -21,11 +22,6 @@ _SETS = (
     MACROS,
     *(f"CL_DEVICE_{name}" for name in ("OPENCL_C_ALL_VERSIONS", "PARTITION_PROPERTIES", "SPIR_VERSIONS")),
     *(f"CL_DEVICE_SPIRV_{name}" for name in ("EXTENSIONS", "EXTENDED_INSTRUCTION_SETS")),
-)
-_NUMBER_SETS = (
-    "CL_DEVICE_SPIRV_CAPABILITIES",
-    "CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM",
-    "CL_DEVICE_SUB_GROUP_SIZES_INTEL",
 )
 _LENGTHS = (
     ("CL_DEVICE_MAX_WORK_GROUP_SIZES", "CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS"),
@@ -75,7 +71,7 @@ def duplicates(it: Evidence) -> None:
 
 def element_widths(it: Evidence) -> None:
     """These sets are stored sorted, so the zeros between wider values show as half of the members."""
-    for query in _NUMBER_SETS:
+    for query in NUMBER_SETS:
         if not (members := it.values.get(query)):
             continue
         element = it.subject.row(query).type.stride
