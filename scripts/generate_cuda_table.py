@@ -37,7 +37,12 @@ def members(header: str, enum: str) -> dict[int, list[str]]:
     found, number = [], -1
     for name, value, comment in _MEMBER.findall(body):
         base, shift, bits = value.partition("<<")
-        number = 1 << int(bits) if shift else int(base, 0) if base else number + 1
+        if shift:
+            number = 1 << int(bits)
+        elif base:
+            number = int(base, 0)
+        else:
+            number += 1
         if not name.endswith("_MAX"):
             found.append((number, "deprecated" in comment.lower(), name))
     names: dict[int, list[str]] = {}

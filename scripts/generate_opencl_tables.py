@@ -86,7 +86,7 @@ class Registry:
             type_name = SUPPLEMENT["typedefs"].get(type_name) or self.typedefs.get(type_name)
 
 
-def specified(docs: Path) -> dict[str, tuple[str, str]]:
+def spec_types(docs: Path) -> dict[str, tuple[str, str]]:
     """Each name in a table of the API specification, with its type and section."""
     found = {}
     for layer in ("platform", "runtime"):
@@ -100,7 +100,7 @@ def specified(docs: Path) -> dict[str, tuple[str, str]]:
     return found
 
 
-def bound(clhpp: Path) -> dict[str, str]:
+def binding_types(clhpp: Path) -> dict[str, str]:
     """The types that the C++ bindings give, in C's spelling."""
     header = (clhpp / "include/CL/opencl.hpp").read_text()
     traits = re.findall(r"(?:F|CL_HPP_DECLARE_PARAM_TRAITS_)\(\w+, *(CL_\w+), *(.*)\)", header)
@@ -113,7 +113,7 @@ def bound(clhpp: Path) -> dict[str, str]:
 
 
 def queries(registry: Registry, docs: Path, clhpp: Path) -> Iterator[list[Any]]:
-    in_spec, in_bindings = specified(docs), bound(clhpp)
+    in_spec, in_bindings = spec_types(docs), binding_types(clhpp)
     for info, scope in SCOPES.items():
         by_id: dict[int, list[Mention]] = {}
         for one in registry.mentions_of(info):

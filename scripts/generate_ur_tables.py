@@ -32,6 +32,11 @@ class Declaration(NamedTuple):
     optional: bool
     file: str
 
+    @property
+    def slot(self) -> tuple[str, int, str]:
+        """What a rename leaves alone."""
+        return self.object, self.id, self.type
+
 
 class Query(Struct):
     """One line of the table. Dates are months, as YYYY.MM."""
@@ -85,9 +90,9 @@ def queries(clone: Path, revision: str) -> list[Query]:
     marks_from = None  # until the spec marked optional queries, an adapter could refuse any
     for month, now in history(clone, revision):
         marks_from = marks_from or (month if any(one.optional for one in now.values()) else None)
-        gone = {one[:3]: name for name, one in before.items() if name not in now}
+        gone = {one.slot: name for name, one in before.items() if name not in now}
         for name, one in now.items():
-            if name not in table and (old_name := gone.get(one[:3])):
+            if name not in table and (old_name := gone.get(one.slot)):
                 table[name] = table.pop(old_name)
                 table[name].name, table[name].aliases = name, [*table[name].aliases, old_name]
             query = table.setdefault(name, Query(one.object, name, one.type, month, None, False, one.file))

@@ -90,12 +90,12 @@ def unnamed(number: int) -> Row:
 def _row(number: int, name: str, *aliases: str) -> Row:
     short = name.removeprefix(PREFIX)
     kind = _TYPES.get(short) or (BOOL if _SWITCH.search(short) else INT)
-    default = None if short in _PROPERTIES else Worse.MISSING if isinstance(kind, Flags) else Worse.LOWER
+    by_type = Worse.MISSING if isinstance(kind, Flags) else Worse.LOWER
     return Row(
         name,
         number,
         kind,
-        worse=_WORSE.get(short, default),
+        worse=_WORSE.get(short, None if short in _PROPERTIES else by_type),
         property=_PROPERTIES.get(short),
         scale=0.001 if short.endswith("CLOCK_RATE") else 1,
         unit="bytes" if _BYTES.search(short) else "",

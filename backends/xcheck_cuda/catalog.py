@@ -113,8 +113,10 @@ _DERIVED = (
 
 class CudaCatalog(Catalog):
     def find(self, name: str) -> Row | None:
-        row = super().find(name)
-        return unnamed(int(found.group(1))) if row is None and (found := _UNNAMED.fullmatch(name)) else row
+        if row := super().find(name):
+            return row
+        found = _UNNAMED.fullmatch(name)
+        return unnamed(int(found[1])) if found else None
 
     def sweeps(self, row: Row) -> bool:
         return _UNNAMED.fullmatch(row.name) is not None

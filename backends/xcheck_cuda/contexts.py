@@ -3,7 +3,6 @@
 import ctypes
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from typing import Any, TypeVar
 
 import pycuda.driver as pycuda
@@ -59,7 +58,8 @@ class Gpu:
         mode = self.target.value(COMPUTE_MODE)
         try:
             self.call(pycuda.init)
-            return self.call(self.call(partial(pycuda.Device, self.ordinal)).make_context)
+            device = self.call(pycuda.Device, self.ordinal)
+            return self.call(device.make_context)
         except DriverError as error:
             code = error.answer.code
             if mode == "CU_COMPUTEMODE_PROHIBITED":

@@ -70,7 +70,8 @@ def _peers(cuda: ctypes.CDLL, handle: int, by_address: list[int]) -> list[str]:
             raise DriverError(None, unsupported=True)
         if code := cuda.cuDeviceCanAccessPeer(ctypes.byref(can_access), handle, peer):
             raise DriverError(result_name(code), unsupported=code in API.unsupported)
-        reachable += [f"GPU{rank}"] * bool(can_access.value)
+        if can_access.value:
+            reachable.append(f"GPU{rank}")
     return reachable
 
 

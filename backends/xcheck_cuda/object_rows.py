@@ -47,7 +47,7 @@ LIMITS = [
         SIZE,
         "context",
         worse=Worse.RENAMED,
-        unit="bytes" * name.endswith("SIZE"),
+        unit="bytes" if name.endswith("SIZE") else "",
         source=_API + "cuCtxGetLimit",
     )
     for number, name in names("CUlimit").items()
@@ -84,7 +84,7 @@ FUNCTION_ATTRIBUTES = [
         INT,
         "function",
         worse=Worse.LOWER if name in _FUNCTION_LIMITS else Worse.NEVER,  # the rest is the compiler's choice
-        unit="bytes" * name.endswith("BYTES"),
+        unit="bytes" if name.endswith("BYTES") else "",
         follows=(_FUNCTION_LIMITS[name],) if name in _FUNCTION_LIMITS else (),
         source=_API + "cuFuncGetAttribute",
     )
@@ -139,22 +139,23 @@ TRIALS = {
 }
 
 OBJECT_ROWS = [
-    *(
-        MAKE_CONTEXT,
-        MAKE_STREAM,
-        MAKE_MODULE,
-        MAKE_FUNCTION,
-        MAKE_DEVICE_MEMORY,
-        MAKE_MANAGED_MEMORY,
-        MAKE_HOST_MEMORY,
-    ),
-    *(CONTEXT_DEVICE, CONTEXT_VERSION, PRIORITIES, STREAM_FLAGS, STREAM_PRIORITY, STREAM_CONTEXT),
-    *(
-        GLOBAL_ADDRESS,
-        GLOBAL_SIZE,
-        *LIMITS,
-        *FUNCTION_ATTRIBUTES,
-        *POINTER_ATTRIBUTES.values(),
-        *TRIALS.values(),
-    ),
+    MAKE_CONTEXT,
+    MAKE_STREAM,
+    MAKE_MODULE,
+    MAKE_FUNCTION,
+    MAKE_DEVICE_MEMORY,
+    MAKE_MANAGED_MEMORY,
+    MAKE_HOST_MEMORY,
+    CONTEXT_DEVICE,
+    CONTEXT_VERSION,
+    PRIORITIES,
+    STREAM_FLAGS,
+    STREAM_PRIORITY,
+    STREAM_CONTEXT,
+    GLOBAL_ADDRESS,
+    GLOBAL_SIZE,
+    *LIMITS,
+    *FUNCTION_ATTRIBUTES,
+    *POINTER_ATTRIBUTES.values(),
+    *TRIALS.values(),
 ]

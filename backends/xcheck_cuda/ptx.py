@@ -119,15 +119,18 @@ TYPE_LAYOUT = module(
     ),
 )
 
-# For each precision, %out holds three operations' operands, 4 slots of 8 bytes each; the last takes the result.
+
+def _multiply_add(kind: str, register: str, at: int) -> str:
+    """Takes three operands from slots of 8 bytes at %out+at, and stores the result in a fourth."""
+    a, b, c, result = (f"%{register}{n}" for n in range(4))
+    loads = "".join(f"ld.global.{kind} {operand}, [%out+{at + 8 * n}];\n" for n, operand in enumerate((a, b, c)))
+    return f"{loads}fma.rn.{kind} {result}, {a}, {b}, {c}; st.global.{kind} [%out+{at + 24}], {result};\n"
+
+
 FLOATING_POINT = module(
     "floating_point",
-    "".join(
-        "".join(f"ld.global.{kind} %{r}{n}, [%out+{at + 8 * n}];\n" for n in range(3))
-        + f"fma.rn.{kind} %{r}3, %{r}0, %{r}1, %{r}2; st.global.{kind} [%out+{at + 24}], %{r}3;\n"
-        for start, kind, r in ((0, "f32", "f"), (96, "f64", "d"))
-        for at in range(start, start + 96, 32)
-    ),
+    "".join(_multiply_add("f32", "f", at) for at in (0, 32, 64))
+    + "".join(_multiply_add("f64", "d", at) for at in (96, 128, 160)),
 )
 
 

@@ -67,7 +67,7 @@ def _facts() -> dict[str, Value]:
     cpu = {name.strip(): value.strip() for name, _, value in lines}
     flags = (cpu.get("flags") or cpu.get("Features", "")).split()
     vector_bytes = next((size for flag, size in _VECTOR_BYTES.items() if flag in flags), POINTER_SIZE)
-    fp_config = _IEEE + ["fma"] * ("fma" in flags or "asimd" in flags)
+    fp_config = [*_IEEE, "fma"] if "fma" in flags or "asimd" in flags else _IEEE
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     limits = [resource.getrlimit(which)[0] for which in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     memory = min(size for size in (memory, *limits) if size != resource.RLIM_INFINITY)

@@ -16,7 +16,8 @@ def zero(subject: Subject) -> Iterator[Fault]:
     for key, answer in subject.answers.items():
         exempt = key in NOT_FOR_A_HOST or key == "HOST_DEVICE_FEATURES" or isinstance(subject.row(key).type, Bool)
         value = answer.value
-        if not exempt and value is not None and not (value and (not isinstance(value, list) or all(value))):
+        has_zero = not value or (isinstance(value, list) and not all(value))
+        if value is not None and has_zero and not exempt:
             yield Fault(key, f"{key} is zero or empty.", "more than zero", value)
 
 

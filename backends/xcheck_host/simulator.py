@@ -27,9 +27,10 @@ from xcheck.plugin import (
 from xcheck_host.catalog import INVALID_NAME, INVALID_SIZE, NULL_POINTER
 
 FAULTS = ("size", "value", "unterminated", "unwritten", "overrun", "fail", "crash", "hang")
-_CODES = {1: INVALID_SIZE, 2: INVALID_NAME, 3: NULL_POINTER, 4: "HOST_INJECTED_FAILURE"}
+_BAD_SIZE, _BAD_NAME, _NULL, _INJECTED = 1, 2, 3, 4
+_CODES = {_BAD_SIZE: INVALID_SIZE, _BAD_NAME: INVALID_NAME, _NULL: NULL_POINTER, _INJECTED: "HOST_INJECTED_FAILURE"}
 _MOST_BYTES = 1 << 16
-API = Api(_CODES.__getitem__, unsupported=(2,))
+API = Api(_CODES.__getitem__, unsupported=(_BAD_NAME,))
 
 
 class Injection(Struct, frozen=True):
@@ -87,17 +88,19 @@ def serve(
         os.kill(os.getpid(), signal.SIGSEGV)
     while "hang" in faults:
         time.sleep(1)
-    if data is None or "fail" in faults:
-        return 2 if data is None else 4
+    if data is None:
+        return _BAD_NAME
+    if "fail" in faults:
+        return _INJECTED
     if not buffer and not size_pointer:
-        return 3
+        return _NULL
     if "unterminated" in faults:
         data = data[:-1]
     if "size" in faults:
         wrong = faults["size"] if faults["size"] is not None else len(data) // 2 or 2
         data = data.ljust(wrong, b"\0")[:wrong]
     if buffer and size < len(data):
-        return 1
+        return _BAD_SIZE
     if size_pointer:
         ctypes.c_size_t.from_address(size_pointer).value = len(data)
     if buffer:

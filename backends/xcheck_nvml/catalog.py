@@ -33,17 +33,20 @@ _MODES = {COMPUTE_MODE.names[0]: "default", COMPUTE_MODE.names[2]: "prohibited"}
 NAME, DRIVER = "nvmlDeviceGetName", "nvmlSystemGetDriverVersion"
 TOTAL, RESERVED = "nvmlDeviceGetMemoryInfo(total)", "nvmlDeviceGetMemoryInfo(reserved)"
 MIG_MODE, MIG_LAYOUT = "nvmlDeviceGetMigMode(current)", "nvmlDeviceGetMigDeviceHandleByIndex"
+_ECC, _SM_CLOCK = "nvmlDeviceGetEccMode(current)", "nvmlDeviceGetMaxClockInfo(SM)"
 
 
-def _row(name: str, kind: ValueType, means: str | Worse, meaning: str = "", unit: str = "", *follows: str) -> Row:
-    """`means` is the schema's property, or which way is worse where there is none."""
+def _row(
+    name: str, kind: ValueType, sense: str | Worse, meaning: str = "", unit: str = "", follows: tuple[str, ...] = ()
+) -> Row:
+    """`sense` is the schema's property, or which way is worse where there is none."""
     function = name.partition("(")[0]
     return Row(
         name,
         type=kind,
         scope="platform" if name.startswith("nvmlSystem") else "device",
-        worse=means if isinstance(means, Worse) else None,
-        property=means if isinstance(means, str) else None,
+        worse=sense if isinstance(sense, Worse) else None,
+        property=sense if isinstance(sense, str) else None,
         unit=unit,
         follows=follows,
         meaning=meaning,
@@ -53,7 +56,7 @@ def _row(name: str, kind: ValueType, means: str | Worse, meaning: str = "", unit
 
 _ROWS = (
     _row(DRIVER, _TEXT, "driver_version", "The kernel driver's release."),
-    _row("nvmlSystemGetNVMLVersion", _TEXT, Worse.OLDER_RELEASE, "The library's release.", "", DRIVER),
+    _row("nvmlSystemGetNVMLVersion", _TEXT, Worse.OLDER_RELEASE, "The library's release.", follows=(DRIVER,)),
     _row(NAME, _TEXT, "name"),
     _row("nvmlDeviceGetUUID", _TEXT, Worse.IDENTITY, "The GPU's UUID."),
     _row("nvmlDeviceGetPciInfo(busId)", _TEXT, Worse.IDENTITY, "The GPU's PCI address."),
@@ -62,64 +65,29 @@ _ROWS = (
     _row("nvmlDeviceGetVbiosVersion", _TEXT, "firmware_version", "The release of the board's VBIOS."),
     _row("nvmlDeviceGetCudaComputeCapability", _TEXT, "compute_capability"),
     _row("nvmlDeviceGetComputeMode", COMPUTE_MODE, Worse.RENAMED, "Who may make a context."),
-    _row("nvmlDeviceGetEccMode(current)", _SWITCH, "ecc"),
-    _row(
-        "nvmlDeviceGetEccMode(pending)",
-        _SWITCH,
-        Worse.RENAMED,
-        "ECC after the next reset.",
-        "",
-        "nvmlDeviceGetEccMode(current)",
-    ),
-    _row(MIG_MODE, _SWITCH, Worse.RENAMED, "Whether the GPU can be cut into slices.", "", MIG_LAYOUT),
+    _row(_ECC, _SWITCH, "ecc"),
+    _row("nvmlDeviceGetEccMode(pending)", _SWITCH, Worse.RENAMED, "ECC after the next reset.", follows=(_ECC,)),
+    _row(MIG_MODE, _SWITCH, Worse.RENAMED, "Whether the GPU can be cut into slices.", follows=(MIG_LAYOUT,)),
     _row(
         "nvmlDeviceGetMigMode(pending)",
         _SWITCH,
         Worse.RENAMED,
         "MIG after the next reset.",
-        "",
-        MIG_LAYOUT,
-        MIG_MODE,
+        follows=(MIG_LAYOUT, MIG_MODE),
     ),
     _row(MIG_LAYOUT, Words("nvmlDevice_t[]"), "slice_layout"),
     _row(TOTAL, _BYTES, "installed_mem_bytes"),
     _row(RESERVED, _BYTES, Worse.NEVER, "Memory that the driver and the firmware keep.", "bytes"),
-    _row(
-        "nvmlDeviceGetBAR1MemoryInfo(total)",
-        _BYTES,
-        Worse.LOWER,
-        "Memory that other devices can map.",
-        "bytes",
-    ),
+    _row("nvmlDeviceGetBAR1MemoryInfo(total)", _BYTES, Worse.LOWER, "Memory that other devices can map.", "bytes"),
     _row("nvmlDeviceGetMemoryBusWidth", _UINT, "memory_bus_bits"),
     _row("nvmlDeviceGetNumGpuCores", _UINT, Worse.LOWER, "CUDA cores."),
-    _row("nvmlDeviceGetMaxClockInfo(SM)", _UINT, "max_clock_mhz"),
+    _row(_SM_CLOCK, _UINT, "max_clock_mhz"),
     _row("nvmlDeviceGetMaxClockInfo(MEM)", _UINT, "memory_clock_mhz"),
-    _row(
-        "nvmlDeviceGetMaxClockInfo(GRAPHICS)",
-        _UINT,
-        Worse.LOWER,
-        "The highest graphics clock.",
-        "MHz",
-        "nvmlDeviceGetMaxClockInfo(SM)",
-    ),
-    _row(
-        "nvmlDeviceGetMaxClockInfo(VIDEO)",
-        _UINT,
-        Worse.LOWER,
-        "The highest video clock.",
-        "MHz",
-        "nvmlDeviceGetMaxClockInfo(SM)",
-    ),
+    _row("nvmlDeviceGetMaxClockInfo(GRAPHICS)", _UINT, Worse.LOWER, "The highest graphics clock.", "MHz", (_SM_CLOCK,)),
+    _row("nvmlDeviceGetMaxClockInfo(VIDEO)", _UINT, Worse.LOWER, "The highest video clock.", "MHz", (_SM_CLOCK,)),
     _row("nvmlDeviceGetMaxPcieLinkGeneration", _UINT, "pcie_max_generation"),
     _row("nvmlDeviceGetMaxPcieLinkWidth", _UINT, "pcie_max_width"),
-    _row(
-        "nvmlDeviceGetPowerManagementDefaultLimit",
-        _UINT,
-        Worse.LOWER,
-        "The board's default power limit.",
-        "mW",
-    ),
+    _row("nvmlDeviceGetPowerManagementDefaultLimit", _UINT, Worse.LOWER, "The board's default power limit.", "mW"),
 )
 
 

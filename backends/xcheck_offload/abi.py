@@ -10,7 +10,7 @@ import mmap
 import os
 import re
 from collections.abc import Iterator
-from itertools import count, takewhile
+from itertools import count, islice
 
 from msgspec import Struct, json
 
@@ -140,5 +140,7 @@ class _Tracer:
 
 def _named(pattern: re.Pattern[str], traces: Iterator[str]) -> Iterator[str]:
     """An enum has no gaps, so it ends at the first number without a name."""
-    found = (pattern.search(text) for _, text in zip(range(_MOST_NAMES), traces, strict=False))
-    return (match[1] for match in takewhile(bool, found) if match)
+    for text in islice(traces, _MOST_NAMES):
+        if not (found := pattern.search(text)):
+            return
+        yield found[1]

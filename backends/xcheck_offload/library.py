@@ -88,11 +88,11 @@ class Library:
 
     def ask(self, target: Target, row: Row, owner: Arguments, on: str | None = None, expected: Value = None) -> None:
         if row.name not in self.abi.ids:
-            return target.put(row, Answer("unsupported"), on=on)
+            target.put(row, Answer("unsupported"), on=on)
+            return
         names = self.abi.enums.get(row.type.name)
         row = replace(row, id=self.abi.ids[row.name], type=Enum(row.type.name, 4, names) if names else row.type)
         target.ask(row, self.api, self.sized(row.scope, owner), on=on, expected=expected)
-        return None
 
     def sized(self, scope: str, owner: Arguments) -> SizedCall:
         """The API has one function for the size and another for the value."""
@@ -100,7 +100,7 @@ class Library:
 
         def call(query: int, size: int, buffer: int | None, size_pointer: int | None) -> int:
             given = {"PropName": query, "PropSize": size, "PropValue": buffer, "PropSizeRet": size_pointer}
-            return self.call(function + "Size" * (buffer is None), {**owner, **given})
+            return self.call(f"{function}Size" if buffer is None else function, {**owner, **given})
 
         return call
 

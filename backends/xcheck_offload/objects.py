@@ -71,14 +71,14 @@ class Objects:
             data = images.image(self._native)
         except NotAsked as reason:
             not_asked = Answer("not_asked", detail=str(reason))
-            return self._target.put(CATALOG.rows["olCreateProgram"], not_asked, on="program")
+            self._target.put(CATALOG.rows["olCreateProgram"], not_asked, on="program")
+            return
         image = ctypes.create_string_buffer(data, len(data))
         if program := self._make(
             "olCreateProgram", "program", ProgData=ctypes.addressof(image), ProgDataSize=len(data)
         ):
             self._symbol(program, "kernel", images.KERNEL)
             self._symbol(program, "global_variable", images.VARIABLE)
-        return None
 
     def _symbol(self, program: int, on: str, name: str) -> None:
         library, kind = self._library, f"OL_SYMBOL_KIND_{on.upper()}"
@@ -115,7 +115,8 @@ class Objects:
         if made:
             self._target.handles[made] = on
             if release := MAKERS[function]:
-                self._releases.callback(self._library.call, release[0], {**self._owners, release[1]: made})
+                releaser, parameter = release
+                self._releases.callback(self._library.call, releaser, {**self._owners, parameter: made})
         return made
 
     def _create(self, function: str, given: Arguments) -> int:

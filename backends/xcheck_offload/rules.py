@@ -57,7 +57,7 @@ def zero(subject: Subject) -> Iterator[Fault]:
 def implausible(device: Subject) -> Iterator[Fault]:
     for key, (least, most) in _PLAUSIBLE_CLOCKS.items():
         if (clock := device.value(key)) and not least <= clock <= most:
-            copied = f" It equals {DEVICE}ADDRESS_BITS." * (clock == device.get("address_bits"))
+            copied = f" It equals {DEVICE}ADDRESS_BITS." if clock == device.get("address_bits") else ""
             yield Fault(key, f"{key} is {clock} MHz, outside {least} to {most}.{copied}", f"{least} to {most}", clock)
     for key in (f"{DEVICE}ADDRESS_BITS", f"{DEVICE}NUM_LANES"):
         if (value := device.value(key)) and int(value).bit_count() != 1:

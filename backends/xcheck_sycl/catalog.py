@@ -36,9 +36,6 @@ class _Decoded(ValueType):
 _BOOL, _NUMBER, _TEXT = _Decoded("bool", bool), _Decoded("integer", int), _Decoded("string", str)
 _NUMBERS, _NAMES = _Decoded("integers", int, many=True), _Decoded("names", str, many=True)
 
-ATTRIBUTE_OF: dict[str, str] = {}
-"""A query -> dpctl's attribute, where it has one."""
-
 _FOLLOWS = {
     "max_mem_alloc_size": (f"{DEVICE}global_mem_size",),
     "max_work_item_sizes<3>": (f"{DEVICE}max_work_group_size",),
@@ -56,11 +53,11 @@ _FOLLOWS = {
 }
 
 
-def _row(name: str, kind: ValueType, sense: str | Worse, attribute: str | None, meaning: str = "") -> Row:
+def _query(
+    name: str, kind: ValueType, sense: str | Worse, attribute: str | None, meaning: str = ""
+) -> tuple[Row, str | None]:
     """`sense` is the schema's property, or else which way is worse."""
-    if attribute:
-        ATTRIBUTE_OF[name] = attribute
-    return Row(
+    row = Row(
         name,
         type=kind,
         scope="platform" if name.startswith((PLATFORM, BACKEND)) else "device",
@@ -71,6 +68,7 @@ def _row(name: str, kind: ValueType, sense: str | Worse, attribute: str | None, 
         meaning=meaning,
         source=_EXTENSIONS if name.startswith("ext::") or "::ext_" in name else SOURCE,
     )
+    return row, attribute
 
 
 # Descriptors that dpctl names as SYCL does, each with its type and its property.
@@ -140,14 +138,14 @@ _OF_INTEL: dict[str, tuple[str | Worse, str]] = {
 IMAGE_LIMITS = tuple(name for name in PROPERTIES if name.startswith(("image2d_", "image3d_")))
 COMPONENTS, PEERS = "ext::oneapi::info::device::component_devices", "device::ext_oneapi_can_access_peer"
 
-_ROWS = [
-    *(_row(PLATFORM + name, _TEXT, f"platform_{name}", name) for name in ("name", "vendor", "version")),
-    _row(BACKEND, _TEXT, Worse.CHANGED, "backend", "The API under the platform."),
-    *(_row(DEVICE + name, kind, sense, name) for name, (kind, sense) in _NAMED_ALIKE.items()),
-    _row(f"{DEVICE}platform", _TEXT, Worse.CHANGED, "sycl_platform", "The platform that lists the device."),
-    _row(f"{DEVICE}max_work_item_dimensions", _NUMBER, "max_work_item_dimensions", "max_work_item_dims"),
+_QUERIES = [
+    *(_query(PLATFORM + name, _TEXT, f"platform_{name}", name) for name in ("name", "vendor", "version")),
+    _query(BACKEND, _TEXT, Worse.CHANGED, "backend", "The API under the platform."),
+    *(_query(DEVICE + name, kind, sense, name) for name, (kind, sense) in _NAMED_ALIKE.items()),
+    _query(f"{DEVICE}platform", _TEXT, Worse.CHANGED, "sycl_platform", "The platform that lists the device."),
+    _query(f"{DEVICE}max_work_item_dimensions", _NUMBER, "max_work_item_dimensions", "max_work_item_dims"),
     *(
-        _row(
+        _query(
             f"{DEVICE}max_work_item_sizes<{rank}>",
             _NUMBERS,
             Worse.LOWER,
@@ -156,21 +154,21 @@ _ROWS = [
         )
         for rank in (3, 2, 1)
     ),
-    *(_row(DEVICE + name, _NUMBER, name, name.replace("image", "image_")) for name in IMAGE_LIMITS),
-    _row(f"{DEVICE}global_mem_cache_type", _TEXT, Worse.RENAMED, "global_mem_cache_type", "What the cache can do."),
-    _row(
+    *(_query(DEVICE + name, _NUMBER, name, name.replace("image", "image_")) for name in IMAGE_LIMITS),
+    _query(f"{DEVICE}global_mem_cache_type", _TEXT, Worse.RENAMED, "global_mem_cache_type", "What the cache can do."),
+    _query(
         f"{DEVICE}sub_group_independent_forward_progress",
         _BOOL,
         Worse.LOWER,
         "sub_group_independent_forward_progress",
         "Whether one sub-group can wait for another.",
     ),
-    _row("default_selector_v", _NUMBER, Worse.NEVER, "default_selector_score", "How much SYCL prefers the device."),
-    _row(COMPONENTS, _NUMBER, Worse.LOWER, "component_devices", "How many devices a composite one consists of."),
-    _row(PEERS, _NUMBER, Worse.LOWER, "can_access_peer", "How many other devices' memory this one can reach."),
-    *(_row(DEVICE + name, kind, sense, None) for name, (kind, sense) in _NOT_IN_DPCTL.items()),
+    _query("default_selector_v", _NUMBER, Worse.NEVER, "default_selector_score", "How much SYCL prefers the device."),
+    _query(COMPONENTS, _NUMBER, Worse.LOWER, "component_devices", "How many devices a composite one consists of."),
+    _query(PEERS, _NUMBER, Worse.LOWER, "can_access_peer", "How many other devices' memory this one can reach."),
+    *(_query(DEVICE + name, kind, sense, None) for name, (kind, sense) in _NOT_IN_DPCTL.items()),
     *(
-        _row(
+        _query(
             ASPECT + name,
             _BOOL,
             sense,
@@ -179,8 +177,11 @@ _ROWS = [
         )
         for name, sense in _ASPECTS.items()
     ),
-    *(_row(INTEL + name, _NUMBER, sense, None, meaning) for name, (sense, meaning) in _OF_INTEL.items()),
+    *(_query(INTEL + name, _NUMBER, sense, None, meaning) for name, (sense, meaning) in _OF_INTEL.items()),
 ]
+
+ATTRIBUTE_OF = {row.name: attribute for row, attribute in _QUERIES if attribute}
+"""A query -> dpctl's attribute, where it has one."""
 
 _DERIVED = (
     Derived("max_work_item_sizes", (SIZES,), lambda sizes: sizes[::-1]),
@@ -203,4 +204,4 @@ class SyclCatalog(Catalog):
         return "objects" if platform.value(BACKEND) == "cuda" else "device"
 
 
-CATALOG = SyclCatalog(_ROWS, _DERIVED)
+CATALOG = SyclCatalog([row for row, _ in _QUERIES], _DERIVED)

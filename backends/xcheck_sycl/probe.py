@@ -56,7 +56,7 @@ def _start(preload: list[str]) -> Any:
     with open("/proc/self/maps", errors="replace") as maps:
         runtimes = set(re.findall(r"/.*/libsycl\.so[.\d]*$", maps.read(), re.MULTILINE))
     chosen = {library for library in preload if "libcuda" not in os.path.basename(library)}
-    if others := chosen and runtimes - chosen:
+    if chosen and (others := runtimes - chosen):
         raise CannotProbe(f"dpctl is built for another release, {min(others)}. Install the dpctl for this one")
     return dpctl
 
@@ -96,7 +96,9 @@ def _attribute(owner: Any, query: str) -> Value:
         if name == "profiling_timer_resolution":
             return 0  # dpctl takes that answer for a failure
         raise
-    return value.name if isinstance(value, enum.Enum) else list(value) if isinstance(value, tuple) else value
+    if isinstance(value, enum.Enum):
+        return value.name
+    return list(value) if isinstance(value, tuple) else value
 
 
 class _Log:

@@ -92,11 +92,19 @@ _FOLLOWERS = {
     """,
     DEVICE_SET: "UR_PLATFORM_INFO_EXTENSIONS COMPONENT_DEVICES COMPOSITE_DEVICE",
 }
-_PAIRS = [(name, _full(cause)) for cause, names in _FOLLOWERS.items() for name in _names(names)]
-FOLLOWS: dict[str, tuple[str, ...]] = {}
-for _name, _cause in _PAIRS:
-    if _name != _cause:
-        FOLLOWS[_name] = (*FOLLOWS.get(_name, ()), _cause)
+
+
+def _by_follower() -> dict[str, tuple[str, ...]]:
+    causes: dict[str, tuple[str, ...]] = {}
+    for short_name, followers in _FOLLOWERS.items():
+        cause = _full(short_name)
+        for name in _names(followers):
+            if name != cause:  # a feature's file also lists the query for the feature itself
+                causes[name] = (*causes.get(name, ()), cause)
+    return causes
+
+
+FOLLOWS = _by_follower()
 
 
 def worse_for(query: Query, kind: ValueType) -> Worse:

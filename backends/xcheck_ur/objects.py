@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from ctypes import Structure, byref, c_uint32, c_void_p
 from typing import Any
 
-from xcheck.plugin import Busy, DriverError, Value
+from xcheck.plugin import Answer, Busy, DriverError, Value
 from xcheck_ur.catalog import CATALOG
 from xcheck_ur.handles import Asked
 
@@ -26,7 +26,8 @@ def probe_objects(device: Asked) -> None:
         made = objects.make_all()
         for asked in made:
             asked.ask_all(but=_ONLY_ON_HOST if asked.on == "device_queue" else _ONLY_ON_DEVICE)
-        for asked in {asked.owner: asked for asked in reversed(made)}.values():
+        first_of_each_kind = {asked.owner: asked for asked in reversed(made)}
+        for asked in first_of_each_kind.values():
             asked.try_bad_arguments()
 
 
@@ -80,12 +81,9 @@ class _Objects:
     def _offers(self, query: str, flag: str, function: str, on: str) -> bool:
         """Whether the device claims the flag. If not, the object is recorded as unsupported."""
 
-        def refuse() -> None:
-            raise DriverError(None, unsupported=True)
-
         offered = flag in (self._target.value(f"UR_DEVICE_INFO_{query}") or ())
         if not offered:
-            self._target.make(CATALOG.rows[function], refuse, on=on)
+            self._target.put(CATALOG.rows[function], Answer("unsupported"), on=on)
         return offered
 
     def _make(self, on: str, function: str, release: str, *arguments: Any) -> int | None:

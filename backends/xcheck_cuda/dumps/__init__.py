@@ -20,8 +20,8 @@ _MARKS = re.compile(
     | (?P<function>cudaGetDeviceCount|cuInit(?:\(0\))?|cuDeviceGetCount)\ returned\ (?P<code>\d{1,9})
     | checkCudaErrors\(\)\ Driver\ API\ error\ =\ (?P<driver_code>\d{1,9})
     | (?P<broken>cudaGetDeviceCount\ FAILED)
-    | Peer\S*\ (?:\(P2P\)\ )?access\ from\ [^>]{0,300}\(GPU(?P<peer>\d{1,3})\)\ ->\ [^>]{0,300}\(GPU(?P<of>\d{1,3})\)
-      \ :\ (?P<reachable>Yes|No)
+    | Peer\S*\ (?:\(P2P\)\ )?access\ from\ [^>]{0,300}\(GPU(?P<source>\d{1,3})\)\ ->\ [^>]{0,300}
+      \(GPU(?P<peer>\d{1,3})\)\ :\ (?P<reachable>Yes|No)
     | (?P<end>Result\ =\ (?:PASS|FAIL)|(?:Test\ )?PASSED|deviceQuery,\ CUDA\ Driver\ =)""",
     re.VERBOSE,
 )
@@ -47,8 +47,9 @@ class _Run(Struct):
         return bool(self.ordinals or self.failure or self.announced is not None)
 
     def flush(self) -> None:
-        for row, answer in self.last_line if self.ordinals and not self.ended else ():
-            store(self.platform if row.scope == "platform" else self.platform.devices[-1], row, answer)
+        if self.ordinals and not self.ended:
+            for row, answer in self.last_line:
+                store(self.platform if row.scope == "platform" else self.platform.devices[-1], row, answer)
         self.last_line = []
 
 
@@ -84,7 +85,7 @@ def _follow(run: _Run, mark: re.Match[str], at_end: bool) -> None:
         run.platform.devices.append(Device(answers={catalog.NAME.name: Answer(value=mark["name"])}))
         run.device_is_whole = False
     elif mark["peer"]:
-        run.peers[int(mark["peer"]), int(mark["of"])] = mark["reachable"] == "Yes"
+        run.peers[int(mark["source"]), int(mark["peer"])] = mark["reachable"] == "Yes"
     elif mark["end"]:
         run.ended = True
         if not at_end and run.announced is None and (counted := re.search(r"NumDevs = (\d{1,4})", mark.string)):

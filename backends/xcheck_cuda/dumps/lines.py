@@ -108,7 +108,9 @@ def _memory(value: str) -> Answers:
 def _version(value: str) -> Answers:
     if (found := re.match(r"(\d{1,3})\.(\d{1,2})\b", value)) and (major := int(found[1])):
         minor = int(found[2])
-        yield catalog.VERSION, Answer(value=f"{major}.{minor // 10 if major < 4 and minor >= 10 else minor}")  # "3.20"
+        if major < 4 and minor >= 10:  # those releases print 3.2 as "3.20"
+            minor //= 10
+        yield catalog.VERSION, Answer(value=f"{major}.{minor}")
 
 
 def _compute_mode(value: str) -> Answers:

@@ -155,7 +155,7 @@ def _ranges(printed: Value) -> int:
     for member in _members(printed, ","):
         first, _, last = member.partition("-")
         low, high = (min(number(end), 63) for end in (first, last or first))
-        bits |= (2 << high) - 1 >> low << low
+        bits |= sum(1 << bit for bit in range(low, high + 1))
     return bits
 
 

@@ -43,7 +43,8 @@ class _Document:
             self.begun.append(key)
         elif key in ("online", "offline"):
             self._offline = key == "offline"
-            self.run.listings += [] if self._offline else [Listing(None)]
+            if not self._offline:
+                self.run.listings.append(Listing(None))
         else:
             value, text = _decode(text)
             if (row := CATALOG.find(key)) and row.scope in ("platform", "device"):
@@ -111,7 +112,8 @@ def _decode(text: str) -> tuple[Value, str]:
     except RecursionError as error:
         raise XcheckError("its JSON is nested far too deeply to be clinfo's. Is it the right file?") from error
     # A number that something else goes on from, such as the 0 of 0x10, isn't the value.
-    return None if text[end : end + 1].isalnum() and type(value) is int else value, text[end:]
+    goes_on = type(value) is int and text[end : end + 1].isalnum()
+    return (None if goes_on else value), text[end:]
 
 
 def _printed(row: Row, value: Value, as_written: bool) -> Value:

@@ -49,5 +49,6 @@ def _tick(transcript: Transcript, line: str) -> bool:
     bit = TICKED[CATALOG.rows[transcript.last_query].type.name].get(found[1], 0)
     if not bit & ticks.shown:
         ticks.shown |= bit
-        ticks.on |= bit * (found[2] == "Yes")
+        if found[2] == "Yes":
+            ticks.on |= bit
     return bool(bit)

@@ -60,4 +60,4 @@ def _printed(row: Row, value: str) -> Value:
         bits = bit_field(row.type, value)
     except ValueError:
         return None
-    return Ticks(bits, bits | (1 << _BITS_SHOWN[row.name]) - 1)
+    return Ticks(bits, bits | (2 ** _BITS_SHOWN[row.name] - 1))

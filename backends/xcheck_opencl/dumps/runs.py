@@ -54,10 +54,11 @@ class Run(Struct):
 
         distinct: dict[bytes, Driver] = {}
         for platform in self._platforms():
-            if twin := distinct.get(key := json.encode(platform)):
-                twin.registrations += not cut
-            else:
+            key = json.encode(platform)
+            if key not in distinct:
                 distinct[key] = driver(platform)
+            elif not cut:  # what tells two platforms apart may be in the part that is lost
+                distinct[key].registrations += 1
         return list(distinct.values()) or [driver()]
 
     def _damage(self) -> tuple[str | None, str | None]:

@@ -100,12 +100,15 @@ class Evidence:
         value = self.values.get(claim.query)
         if value is None or (self._blamed and claim in self._blamed):
             return None
-        if value if claim.member is None else claim.member in (self._macros if claim.query == MACROS else value):
+        members = self._macros if claim.query == MACROS else value
+        is_there = bool(value) if claim.member is None else claim.member in members
+        if is_there:
             return True
         answer = self.subject.answers[claim.query]
         if answer.shown is None:
             return None if answer.precision else False
-        return False if set(answer.shown) >= ({claim.member} if claim.member else _ROUNDING_MODES) else None
+        telling = {claim.member} if claim.member else _ROUNDING_MODES
+        return False if telling <= set(answer.shown) else None
 
     def is_exact(self, query: str) -> bool:
         answer = self.subject.answers[query]

@@ -64,7 +64,7 @@ _POWERS_OF_TWO = (
 
 def empty_answers(it: Evidence) -> None:
     for query, severity in _NEVER_EMPTY.items():
-        if not it.values.get(query, query).strip():
+        if query in it.values and not it.values[query].strip():
             it.report(ZERO, query, f"{query} is empty", "a name", "", severity=severity)
     if it.must_conform and it.exact(_MEMORY) == 0:
         it.blame(ZERO, _MEMORY, "every device has global memory", "more than zero")

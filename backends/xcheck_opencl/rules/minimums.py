@@ -71,7 +71,7 @@ def fixed(it: Evidence) -> None:
         if it.values.get(query, least) >= least or not (it.must_conform or row.for_custom):
             continue
         if (row.feature is None or it.features.get(row.feature)) and (span := it.span(query)) and span[1] < least:
-            is_accepted = row.tested is not None and span[1] >= row.tested[not it.is_full_profile]
+            is_accepted = row.tested is not None and span[1] >= row.tested[0 if it.is_full_profile else 1]
             _blame(it, query, least, f" with {row.feature}" if row.feature else "", row.embedded, is_accepted)
 
 
@@ -93,7 +93,8 @@ def largest_allocation(it: Evidence) -> None:
     quarter = (it.span("CL_DEVICE_GLOBAL_MEM_SIZE") or (0, 0))[0] // 4
     early = max(quarter, 128 * MIB if it.is_full_profile else MIB)
     late = max(min(quarter, GIB), 32 * MIB)
-    least = min(early, late) if it.version is None else late if it.since((2, 0)) else early
+    by_version = late if it.since((2, 0)) else early
+    least = by_version if it.version else min(early, late)
     if allocation[1] < least:
         _blame(it, _ALLOCATION, least, " with this much global memory", None if it.since((2, 0)) else MIB)
 

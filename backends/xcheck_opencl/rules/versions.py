@@ -5,6 +5,7 @@ import re
 from xcheck.plugin import Rule, Severity, Value
 from xcheck_opencl.claims import Release, release
 from xcheck_opencl.rules.evidence import Claim, Evidence, dotted, macro, nonzero
+from xcheck_opencl.rules.features import IMAGES
 from xcheck_opencl.rules.reference import CAPABILITY, FORMAT, VALUE, VERSION
 
 RELEASES = ((1, 0), (1, 1), (1, 2), (2, 0), (2, 1), (2, 2), (3, 0), (3, 1))
@@ -57,7 +58,7 @@ def language_features(it: Evidence) -> None:
     """The string names the newest version that runs all older code, so 2.0 and later promise 2.0's features."""
     version = release(it.values.get(_C_VERSION, ""))[:2]
     if version >= (2, 0) and it.since((3, 0)):
-        names = _C_2_FEATURES + (_C_2_IMAGE_FEATURES if it.features.get("images") else ())
+        names = _C_2_FEATURES + (_C_2_IMAGE_FEATURES if it.features.get(IMAGES) else ())
         if missing := [f"__opencl_c_{name}" for name in names if it.holds(macro(name)) is False]:
             objection = f"that takes every feature of OpenCL C 2.0, and the device lacks {', '.join(missing)}"
             _blame_number(it, VERSION, _C_VERSION, version, objection, "OpenCL C 1.2")

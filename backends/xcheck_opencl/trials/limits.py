@@ -60,7 +60,7 @@ def _largest_buffer(bench: Bench, claim: int, space: str, edge: int) -> int:
             raise NotAsked("the device hasn't that much memory free, even in small buffers, so others use it")
         return False
 
-    step = max(256, 1 << claim.bit_length() >> 7)
+    step = max(256, 2 ** claim.bit_length() // 128)  # a power of two, about 1% of the claim
     return most_that_works(claim, works, step=step, ceiling=2**62)
 
 
