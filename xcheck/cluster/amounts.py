@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from itertools import accumulate
 
+from xcheck.cluster.buckets import grouped
 from xcheck.cluster.form import Node
-from xcheck.cluster.names import grouped
 
 
 def cohorts(nodes: Sequence[Node]) -> list[list[Node]]:
@@ -49,7 +49,8 @@ class Yardstick:
 def _side(amount: float, other: float, tolerance: float) -> int:
     """0 within tolerance, 1 outside it as measured from the smaller one, 2 from both; negative if below."""
     distance = abs(amount - other)
-    return ((distance > other * tolerance) + (distance > amount * tolerance)) * (1 if amount > other else -1)
+    outside = (distance > other * tolerance) + (distance > amount * tolerance)
+    return outside if amount > other else -outside
 
 
 def _by_amounts(nodes: list[Node]) -> list[list[Node]]:

@@ -81,11 +81,12 @@ class Form:
         identities = self._relations.identities(values)
         if sameness(identities) != self._sameness:
             return None
+        host, time = values[self.own.host_and_time]
         return Node(
             name,
             paths,
-            host=values[0],
-            time=values[1],
+            host=host,
+            time=time,
             shape=self.shape,
             kind=digest_of(self._setup, self._relations.proportions(values)),
             amounts=tuple([values[place] for place in self._amounts]),

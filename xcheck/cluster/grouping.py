@@ -3,13 +3,14 @@
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from xcheck.cluster import amounts, references, verdicts
+from xcheck.cluster.buckets import grouped
 from xcheck.cluster.form import Node, digest_of
 from xcheck.cluster.hardware import name_versions
-from xcheck.cluster.names import fold, grouped, natural
+from xcheck.cluster.lots import LONGEST_SET, Lot, join_dumps
+from xcheck.cluster.names import fold, natural
 from xcheck.cluster.reading import Reader
 from xcheck.cluster.verdicts import Judgement
 from xcheck.errors import XcheckError
@@ -19,17 +20,7 @@ from xcheck.result import Group, Result
 from xcheck.rules.finding import SEVERITIES, Finding
 from xcheck.wording import count, shortened
 
-_LONGEST_SET = 60
 _LONGEST_AGAINST = 200  # thousands of groups may each name the same scattered one
-
-
-class _Lot(Struct, eq=False):
-    """Nodes that are judged alike."""
-
-    nodes: list[Node]
-    sample: Node
-    reference: Node | str
-    judgement: Judgement
 
 
 class Grouping:
@@ -40,7 +31,7 @@ class Grouping:
         self._findings: dict[bytes, Finding] = {}
         cohorts = amounts.cohorts(nodes)
         self._references = references.in_baselines(nodes, baselines) if baselines else references.among_peers(cohorts)
-        self._lots = _join_dumps([lot for cohort in cohorts for lot in self._lots_of(cohort)])
+        self._lots = join_dumps([lot for cohort in cohorts for lot in self._lots_of(cohort)])
         self._lots.sort(key=lambda lot: (-len(lot.nodes), min(natural(node.name) for node in lot.nodes)))
         self._lot_of = {node.name: lot for lot in self._lots for node in lot.nodes}
         self._sets = {lot: fold(node.name for node in lot.nodes) for lot in self._lots}
@@ -55,7 +46,7 @@ class Grouping:
         followers = grouped((lot for lot in self._lots if self._peer_of(lot) is not lot), self._peer_of)
         return [self._group(lot, followers.get(lot, [])) for lot in self._lots]
 
-    def _lots_of(self, cohort: list[Node]) -> Iterator[_Lot]:
+    def _lots_of(self, cohort: list[Node]) -> Iterator[Lot]:
         names = {node.name for node in cohort}
         lots = []
         for alike in grouped(cohort, self._case).values():
@@ -77,10 +68,10 @@ class Grouping:
         reference = self._references[node.name]
         return node.confinement, isinstance(reference, str) or reference.confinement
 
-    def _stands_for(self, lot: _Lot) -> Hashable:
+    def _stands_for(self, lot: Lot) -> Hashable:
         return lot.reference if self._by_peers or isinstance(lot.reference, str) else None
 
-    def _judged(self, nodes: list[Node], cohort: set[str]) -> _Lot:
+    def _judged(self, nodes: list[Node], cohort: set[str]) -> Lot:
         sample = next((node for node in nodes if node is self._references[node.name]), None) or amounts.typical(nodes)
         reference = self._references[sample.name]
         try:
@@ -89,7 +80,7 @@ class Grouping:
             judgement = Judgement(gaps=[str(error)])
         # Most groups have the same known findings, and 10,000 copies of those wouldn't fit.
         findings = [self._findings.setdefault(digest_of(one), one) for one in judgement.findings]
-        return _Lot(nodes, sample, reference, replace(judgement, findings=findings))
+        return Lot(nodes, sample, reference, replace(judgement, findings=findings))
 
     def _judge(self, node: Node, reference: Node | str, cohort: set[str]) -> Judgement:
         machine, settings = self._machine(node), self._settings
@@ -110,23 +101,23 @@ class Grouping:
             return verdicts.without_differences(judgement)
         return verdicts.without_drift(judgement, {key for key, _ in node.shape.amounts})
 
-    def _peer_of(self, lot: _Lot) -> _Lot:
+    def _peer_of(self, lot: Lot) -> Lot:
         return self._lot_of[lot.reference.name] if self._by_peers and isinstance(lot.reference, Node) else lot
 
-    def _against(self, lot: _Lot) -> str | None:
+    def _against(self, lot: Lot) -> str | None:
         if self._by_peers:
             return None if self._peer_of(lot) is lot else shortened(self._sets[self._peer_of(lot)], _LONGEST_AGAINST)
         used = (self._references[node.name] for node in lot.nodes)
         return fold(reference.paths[0] for reference in used if isinstance(reference, Node)) or None
 
-    def _group(self, lot: _Lot, followers: Sequence[_Lot]) -> Group:
+    def _group(self, lot: Lot, followers: Sequence[Lot]) -> Group:
         judgement, against = lot.judgement, self._against(lot)
-        peer = shortened(against or "", _LONGEST_SET)
+        peer = shortened(against or "", LONGEST_SET)
         findings = judgement.findings + [_from_the_other_side(one, peer) for one in judgement.mirrored]
         gaps = judgement.gaps + [f"On {peer}: {gap}" for gap in judgement.mirrored_gaps]
         notes = list(judgement.notes)
-        if better := [one for one in followers if _has_errors(one.judgement.mirrored)]:
-            others = shortened(fold(node.name for one in better for node in one.nodes), _LONGEST_SET)
+        if better := [one for one in followers if any(map(verdicts.is_new_error, one.judgement.mirrored))]:
+            others = shortened(fold(node.name for one in better for node in one.nodes), LONGEST_SET)
             notes.insert(0, f"These nodes may be the broken ones: {others} does better. Its findings say where.")
         if judgement.standing:
             notes.append(
@@ -149,39 +140,6 @@ class Grouping:
         )
 
 
-def _has_errors(findings: Sequence[Finding]) -> bool:
-    return any(one.state == "new" and one.severity == "error" for one in findings)
-
-
 def _from_the_other_side(finding: Finding, peer: str) -> Finding:
     lead = "is behind this group" if finding.rule.startswith("baseline.") else "has a fault that this group hasn't"
     return replace(finding, message=f"{peer} {lead}: {finding.message}")
-
-
-def _join_dumps(lots: list[_Lot]) -> list[_Lot]:
-    """Dumps join the largest group of snapshots that differs from their reference just as they do."""
-
-    def outcome(lot: _Lot) -> Hashable:
-        findings = lot.judgement.findings + lot.judgement.mirrored
-        values = (digest_of(one.expected, one.actual) for one in findings if _has_errors([one]))
-        return lot.reference, lot.judgement.signature(), frozenset(values)
-
-    if not any(lot.sample.shape.from_dump for lot in lots):
-        return lots
-    kept = []
-    for alike in grouped(lots, outcome).values():
-        whole = sorted((lot for lot in alike if not lot.sample.shape.from_dump), key=lambda lot: -len(lot.nodes))
-        kept += whole
-        for dumps in (lot for lot in alike if lot.sample.shape.from_dump):
-            home = next((lot for lot in whole if _could_be(dumps.sample, lot.sample)), None)
-            if home and not dumps.judgement.gaps:
-                note = f"Of {shortened(fold(one.name for one in dumps.nodes), _LONGEST_SET)} there are only dumps."
-                home.nodes += dumps.nodes
-                home.judgement = replace(home.judgement, notes=[*home.judgement.notes, note])
-            else:
-                kept.append(dumps)
-    return kept
-
-
-def _could_be(dump: Node, whole: Node) -> bool:
-    return set(dump.shape.versions) <= set(whole.shape.versions)

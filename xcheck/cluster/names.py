@@ -1,28 +1,19 @@
 """Node sets, such as gpu[001-126,128]."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, product
-from typing import TypeVar
 
+from xcheck.cluster.buckets import grouped
 from xcheck.errors import XcheckError
 from xcheck.wording import install_extra
 
 MOST_NODES = 1_000_000
 
-_Item = TypeVar("_Item")
-_Key = TypeVar("_Key", bound=Hashable)
 _NUMBER = re.compile("([0-9]{1,18})")
 _SPAN = "[0-9]{1,18}(?:-[0-9]{1,18})?"
 _PLAIN_NAMES = re.compile(rf"(?:[\w.:-]|\[{_SPAN}(?:,{_SPAN})*\])+")
 _NAMES = re.compile(r"(?:[^,\[]|\[[^\[\]]*\]|\[)+")
-
-
-def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
-    groups: dict[_Key, list[_Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
 
 
 def natural(name: str) -> list[str | tuple[int, int]]:

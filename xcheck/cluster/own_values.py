@@ -31,7 +31,7 @@ class OwnValues:
         found = [one for subject in machine.subjects() for one in _own_answers(subject, tolerances)]
         self._answers = [one.answer for one in found]  # an id is unique only while its object lives
 
-        self._add({"host": snapshot.host, "time": snapshot.time})
+        self.host_and_time = self._add({"host": snapshot.host, "time": snapshot.time})
         self._add_answers(one for one in found if one.is_identity)
         kernel = self._add({"kernel": environment.kernel})
         self.confinement = self._add(environment.confinement)

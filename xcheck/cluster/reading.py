@@ -9,8 +9,8 @@ from pathlib import PurePath
 from msgspec import Struct
 
 from xcheck import files, loading, registry
+from xcheck.cluster.buckets import grouped
 from xcheck.cluster.form import Form, Node, Shape
-from xcheck.cluster.names import grouped
 from xcheck.cluster.own_values import OwnValues
 from xcheck.cluster.template import Template, template_of
 from xcheck.errors import XcheckError

@@ -6,9 +6,9 @@ from pathlib import PurePath
 
 from xcheck import files
 from xcheck.cluster.amounts import typical
+from xcheck.cluster.buckets import grouped
 from xcheck.cluster.form import Node
 from xcheck.cluster.hardware import Families, Family
-from xcheck.cluster.names import grouped
 from xcheck.cluster.reading import Reader, files_in
 from xcheck.errors import XcheckError
 from xcheck.files import StrPath

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from xcheck import files
 from xcheck.cluster import live
+from xcheck.cluster.buckets import grouped
 from xcheck.cluster.form import Node
 from xcheck.cluster.grouping import Grouping
-from xcheck.cluster.names import expand, fold, grouped, natural
+from xcheck.cluster.names import expand, fold, natural
 from xcheck.cluster.reading import Reader, Sources, by_stem, files_in, recorded_at
 from xcheck.cluster.references import read_baselines
 from xcheck.errors import XcheckError
@@ -134,11 +135,13 @@ def _save(nodes: Sequence[Node], folder: StrPath) -> list[str]:
 
 def _with_common_notes_apart(groups: list[Group]) -> tuple[list[Group], list[str]]:
     """A waiver that one group uses is not idle, so a note about a waiver counts only if all groups have it."""
-    common = [note for group in groups[:1] for note in group.notes if all(note in other.notes for other in groups)]
-    return [
-        replace(group, notes=[note for note in group.notes if note not in common and not note.startswith("The waiver")])
-        for group in groups
-    ], common
+    first_notes = groups[0].notes if groups else []
+    common = [note for note in first_notes if all(note in group.notes for group in groups)]
+
+    def own_notes(group: Group) -> list[str]:
+        return [note for note in group.notes if note not in common and not note.startswith("The waiver")]
+
+    return [replace(group, notes=own_notes(group)) for group in groups], common
 
 
 def _short(names: Sequence[str]) -> str:

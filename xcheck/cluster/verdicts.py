@@ -103,6 +103,10 @@ def without_differences(judgement: Judgement) -> Judgement:
     return replace(judgement, findings=findings, mirrored=mirrored)
 
 
+def is_new_error(finding: Finding) -> bool:
+    return finding.state == "new" and finding.severity == "error"
+
+
 def _judge(old: Machine, new: Machine, settings: Settings) -> tuple[Comparison, Result]:
     comparison = compare_machines(old, new, settings.config, visible_only=settings.visible_only)
     named = named_backends(settings, new.snapshot)
