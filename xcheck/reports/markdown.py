@@ -1,14 +1,13 @@
 """The report for a job summary, or for a bug report to a vendor. It leaves out what identifies the machine."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from xcheck import inventory
 from xcheck.machine import Machine
 from xcheck.reports import environment, summary
+from xcheck.reports.anonymity import Hide, hider
 from xcheck.reports.folding import Entry, news_and_standing, sections
 from xcheck.reports.markdown_text import fenced, paragraph, table, text
 from xcheck.reports.style import Style
@@ -20,13 +19,10 @@ from xcheck.wording import count, shortened
 _SMALL_PART, _LARGE_PART = 40_000, 300_000
 _CUT = "\n*Cut here, to fit a job summary. `--format html` and `--format json` have the rest.*"
 _MOST_LOG_LINES, _MOST_RELATED, _LONGEST_SET = 40, 8, 300
-_HOME = re.compile(r"(?<![\w/])/home/[^/\s]+(?=/)")
-_UUID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", re.IGNORECASE)
-_Hide = Callable[[str], str]
 
 
 def render(result: Result, style: Style) -> str:
-    hide = partial(_anonymous, _host_files(result))
+    hide = hider(result)
     news, standing = news_and_standing([] if result.groups else result.findings)
     found = _group_findings(result, style, hide) if result.groups else _findings(news, style, hide)
     advice = (f"{remedy} ({', '.join(rules)})" for remedy, rules in summary.remedies(result).items())
@@ -57,18 +53,7 @@ def _within(most_bytes: int, blocks: Iterable[str]) -> Iterator[str]:
         yield block
 
 
-def _host_files(result: Result) -> re.Pattern[str] | None:
-    """Baselines and saved snapshots are named after their host."""
-    hosts = [re.escape(side.host) for side in (result.snapshot, result.baseline) if side and side.host]
-    return re.compile(rf"(?<![\w.-])(?:{'|'.join(hosts)})(?=(?:-\d{{8}}T\w+)?\.json\b)") if hosts else None
-
-
-def _anonymous(host_files: re.Pattern[str] | None, words: str) -> str:
-    words = _UUID.sub("UUID", _HOME.sub("~", words))
-    return host_files.sub("HOSTNAME", words) if host_files else words
-
-
-def _opening(result: Result, hide: _Hide) -> Iterator[str]:
+def _opening(result: Result, hide: Hide) -> Iterator[str]:
     nameless = replace(result, snapshot=result.snapshot and replace(result.snapshot, host="This machine"))
     tally = summary.tally_line(result)
     lines = (tally and f"{tally[0].upper()}{tally[1:]}.", summary.scope_line(nameless))
@@ -79,17 +64,17 @@ def _bullets(lines: Iterable[str]) -> Iterator[str]:
     return (f"- {paragraph(line)}" for line in lines)
 
 
-def _table(rows: environment.Rows, hide: _Hide) -> Iterable[str]:
+def _table(rows: environment.Rows, hide: Hide) -> Iterable[str]:
     return table([hide(cell) for cell in row] for row in rows) if len(rows) > 1 else ()
 
 
-def _findings(findings: Sequence[Finding], style: Style, hide: _Hide, level: str = "###") -> Iterator[str]:
+def _findings(findings: Sequence[Finding], style: Style, hide: Hide, level: str = "###") -> Iterator[str]:
     for section in sections(findings, verbose=style.verbose):
         yield f"\n{level} {text(section.title)}\n"
         yield from (block for entry in section.entries for block in _entry(entry, style, hide))
 
 
-def _entry(entry: Entry, style: Style, hide: _Hide) -> Iterator[str]:
+def _entry(entry: Entry, style: Style, hide: Hide) -> Iterator[str]:
     sample = entry.sample
     # Where two UUIDs are the finding, they are needed.
     message = entry.message if sample.property == "uuid" else hide(entry.message)
@@ -113,7 +98,7 @@ def _group_table(result: Result) -> Iterable[str]:
     return table([("Verdict", "Nodes", "Count", "Hardware", "Drivers"), *rows]) if rows else ()
 
 
-def _group_findings(result: Result, style: Style, hide: _Hide) -> Iterator[str]:
+def _group_findings(result: Result, style: Style, hide: Hide) -> Iterator[str]:
     for group in summary.worst_first(result.groups):
         if findings := group.findings if style.verbose else news_and_standing(group.findings)[0]:
             about = " ".join([summary.group_line(group), *summary.group_notes(group)])

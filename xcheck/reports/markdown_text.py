@@ -37,7 +37,8 @@ def paragraph(foreign: str) -> str:
 def table(rows: Iterable[Sequence[str]]) -> Iterable[str]:
     """The lines of a table, whose first row is its head."""
     for n, row in enumerate(rows):
-        yield f"| {' | '.join(map(text, row))} |" + f"\n{'|---' * len(row)}|" * (n == 0)
+        line = f"| {' | '.join(map(text, row))} |"
+        yield f"{line}\n{'|---' * len(row)}|" if n == 0 else line
 
 
 def fenced(lines: Sequence[str], indent: str) -> str:

@@ -57,9 +57,14 @@ def _counted(always: Iterable[_Labels], seen: Iterable[_Labels]) -> Iterable[tup
     return {**dict.fromkeys(always, 0), **Counter(seen)}.items()
 
 
+def _each(values: Iterable[str]) -> list[_Labels]:
+    """The series of a gauge with one label."""
+    return [(value,) for value in values]
+
+
 def _run(gauges: _Gauges, result: Result) -> None:
     gauges.single("exit_code", "0: checked and passed. 1: a new finding. 2: could not check.", result.exit_code)
-    gauges.add("verdict", "1 for the verdict.", ("verdict",), _counted(product(EXIT_CODES), [(result.verdict,)]))
+    gauges.add("verdict", "1 for the verdict.", ("verdict",), _counted(_each(EXIT_CODES), [(result.verdict,)]))
     gauges.single("complete", "1 if everything could be checked, whatever was found.", int(not result.gaps))
     gauges.single("last_run_timestamp_seconds", "When this report was written.", int(time.time()))
     gauges.single("compared_answers", "Answers that were compared with the baseline's.", result.compared)
@@ -69,7 +74,7 @@ def _run(gauges: _Gauges, result: Result) -> None:
 def _findings(gauges: _Gauges, result: Result) -> None:
     kinds = _counted(product(STATES, SEVERITIES), ((one.state, one.severity) for one in result.findings))
     gauges.add("findings", "Findings, by state and severity.", ("state", "severity"), kinds)
-    families = _counted(product(FAMILIES), ((one.rule.partition(".")[0],) for one in result.failures))
+    families = _counted(_each(FAMILIES), ((one.rule.partition(".")[0],) for one in result.failures))
     gauges.add("failures", "Findings that fail the run, by the family of their rule.", ("family",), families)
 
 
@@ -82,9 +87,8 @@ def _machine(gauges: _Gauges, machine: Machine, result: Result) -> None:
         ("baseline_devices", "the baseline", result.baseline),
     ):
         if side:
-            devices = _counted(product(backends), ((one.backend,) for one in Machine(side).devices))
+            devices = _counted(_each(backends), ((one.backend,) for one in Machine(side).devices))
             gauges.add(name, f"Devices in {whose}, by backend.", ("backend",), devices)
     models = dict.fromkeys((one.backend, one.name, str(one.get("driver_version") or "")) for one in machine.devices)
-    gauges.add(
-        "device_info", "Each device model and its driver.", ("backend", "model", "driver_version"), product(models, [1])
-    )
+    labels = ("backend", "model", "driver_version")
+    gauges.add("device_info", "Each device model and its driver.", labels, ((model, 1) for model in models))

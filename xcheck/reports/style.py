@@ -9,6 +9,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 # As xcheck's own messages quote one. It holds nothing that any format treats specially inside code.
 QUOTED_COMMAND = r"(?<![^\s(])`((?:xcheck|pip) [\w .=-]{0,80}\w)`(?![^\s.,:)])"
 _COLORS = {"red": "1;31", "yellow": "1;33", "green": "1;32", "blue": "34", "bold": "1", "dim": "2"}
+VERDICT_COLORS = {"pass": "green", "fail": "red", "incomplete": "yellow"}
 
 
 class Style(Struct, frozen=True):

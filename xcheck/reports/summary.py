@@ -38,7 +38,9 @@ def tally_line(result: Result) -> str:
         for name in reversed(SEVERITIES)
         if severities[name]
     ]
-    parts = [", ".join(counts)] if counts else [] if result.gaps or not result.fail_on else [f"no {new}findings"]
+    if not counts and result.fail_on and not result.gaps:
+        counts = [f"no {new}findings"]
+    parts = [", ".join(counts)] if counts else []
     states = Counter(finding.state for finding in result.findings)
     parts += [f"{states[state]} {state}" for state in ("fixed", "known", "waived") if states[state]]
     if states["untracked"]:
@@ -87,7 +89,8 @@ def group_line(group: Group) -> str:
 
 def group_notes(group: Group) -> list[str]:
     has_news = any(finding.state == "new" for finding in group.findings)
-    return [f"As seen on {group.sample}."] * (has_news and len(group.nodes) > 1 and bool(group.sample)) + group.notes
+    names_sample = has_news and len(group.nodes) > 1 and group.sample
+    return [f"As seen on {group.sample}.", *group.notes] if names_sample else group.notes
 
 
 def worst_first(groups: Iterable[Group]) -> list[Group]:

@@ -23,19 +23,19 @@ def device_lines(result: Result, style: Style) -> Iterator[str]:
     for twins in [[table] for table in tables(machine)] if style.verbose else alike(tables(machine)):
         yield ""
         yield from _table(twins, style)
-    idle = without_devices(machine)
-    yield from [""] * bool(idle) + [style.hanging("", line) for line in idle]
+    if idle := without_devices(machine):
+        yield ""
+        yield from (style.hanging("", line) for line in idle)
 
 
 def _table(twins: Sequence[Table], style: Style) -> Iterator[str]:
     table = twins[0]
     yield style.paint(printable(twins_title(twins)), "bold") + " (paired only by name or position)" * table.guessed
     label_width = max((len(line.property) for line in table.lines), default=0)
+    wrapping = replace(style, width=style.width or _DEFAULT_WIDTH)
 
     def plain(label: str, text: str) -> str:
-        return (style if style.width else replace(style, width=_DEFAULT_WIDTH)).hanging(
-            f"  {label:<{label_width}}  ", text
-        )
+        return wrapping.hanging(f"  {label:<{label_width}}  ", text)
 
     for n, line in enumerate(table.lines):
         if is_identity(line):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from xcheck.reports import summary
-from xcheck.reports.style import Style
-from xcheck.reports.text import VERDICT_COLORS, indented_findings
+from xcheck.reports.style import VERDICT_COLORS, Style
+from xcheck.reports.text_findings import indented_findings
 from xcheck.result import Group, Result
 from xcheck.wording import count, shortened
 

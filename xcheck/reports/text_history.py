@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xcheck.reports.style import Style
-from xcheck.reports.text import indented_findings
+from xcheck.reports.text_findings import indented_findings
 from xcheck.result import Result, Step
 
 _INDENT = "  "
