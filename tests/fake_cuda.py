@@ -8,7 +8,6 @@ Each change is written at once. Without `device`, it is made to all devices.
 
 import json
 import os
-import subprocess
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -134,8 +133,5 @@ def _compiled(source, soname, stubs):
     with tempfile.TemporaryDirectory() as folder:
         library, rest = Path(folder, soname), Path(folder, "rest.c")
         rest.write_text("".join(f"__attribute__((weak)) int {name}(void) {{ return 0; }}\n" for name in stubs))
-        flags = ["-shared", "-fPIC", "-Wall", "-Werror", "-Wno-unused-function", f"-Wl,-soname,{soname}"]
-        subprocess.run(
-            [runtimes.program("cc"), *flags, "-o", library, HERE / "drivers" / source, rest, "-ldl", "-lm"], check=True
-        )
+        runtimes.compile_library(library, HERE / "drivers" / source, rest, f"-Wl,-soname,{soname}")
         return library.read_bytes()

@@ -9,7 +9,6 @@ Each change is written at once, so the next probe sees it. Without `device`, it 
 
 import json
 import struct
-import subprocess
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -131,20 +130,7 @@ class FakeOpenCL:
 @cache
 def _compiled():
     with tempfile.TemporaryDirectory() as folder:
-        library = Path(folder, "opencl.so")
-        command = [
-            runtimes.program("cc"),
-            "-shared",
-            "-fPIC",
-            "-Wall",
-            "-Werror",
-            "-o",
-            library,
-            HERE / "drivers/opencl.c",
-            "-ldl",
-        ]
-        subprocess.run(command, check=True)
-        return library.read_bytes()
+        return runtimes.compile_library(Path(folder, "opencl.so"), HERE / "drivers/opencl.c").read_bytes()
 
 
 @cache

@@ -17,7 +17,6 @@ A lie is a query's name with its false answer, or one of:
     null_slot                  this entry of the dispatch table is null
 """
 
-import subprocess
 from pathlib import Path
 
 import runtimes
@@ -41,11 +40,7 @@ class LyingOpenCL:
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.library = self.folder / "liar.so"
-        source = Path(__file__).parent / "drivers/opencl_liar.c"
-        subprocess.run(
-            [runtimes.program("cc"), "-shared", "-fPIC", "-Wall", "-Werror", "-o", self.library, source, "-ldl"],
-            check=True,
-        )
+        runtimes.compile_library(self.library, Path(__file__).parent / "drivers/opencl_liar.c")
 
     def env(self, **lies):
         env = {"LIAR_DRIVER": runtimes.opencl("pocl").read_text().strip()}

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -31,6 +32,13 @@ def existing(path, what):
 
 def program(name):
     return require(shutil.which(name), name)
+
+
+def compile_library(library, *arguments):
+    """A shared library, from these sources and further flags."""
+    flags = ["-shared", "-fPIC", "-Wall", "-Werror", "-Wno-unused-function"]
+    subprocess.run([program("cc"), *flags, "-o", library, *arguments, "-ldl", "-lm"], check=True)
+    return library
 
 
 def prefix(name):

@@ -1,4 +1,3 @@
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,9 +10,7 @@ DRIVERS = Path(__file__).parent.parent / "drivers"
 
 
 def compile_library(library, *arguments):
-    flags = ["-shared", "-fPIC", "-Wall", "-Werror", "-Wno-unused-function", f"-Wl,-soname,{library.name}"]
-    subprocess.run([runtimes.program("cc"), *flags, "-o", library, *arguments, "-ldl", "-lm"], check=True)
-    return library
+    return runtimes.compile_library(library, *arguments, f"-Wl,-soname,{library.name}")
 
 
 @pytest.fixture(scope="session")

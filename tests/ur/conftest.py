@@ -1,5 +1,4 @@
 import struct
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -97,9 +96,7 @@ class FakeLoader:
 @pytest.fixture(scope="session")
 def loader_binary(tmp_path_factory):
     library = tmp_path_factory.mktemp("ur") / "loader.so"
-    source = Path(__file__).with_name("loader.c")
-    subprocess.run([runtimes.program("cc"), "-shared", "-fPIC", "-w", "-o", library, source, "-ldl"], check=True)
-    return library.read_bytes()
+    return runtimes.compile_library(library, Path(__file__).with_name("loader.c"), "-w").read_bytes()
 
 
 @pytest.fixture
