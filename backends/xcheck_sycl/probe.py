@@ -1,4 +1,4 @@
-"""Asks dpctl for everything that it knows of each platform and device. No context is made."""
+"""Asks dpctl for everything that it knows of each platform and device."""
 
 import ctypes
 import enum
@@ -15,10 +15,17 @@ _WITH_PEERS = ("level_zero", "cuda", "hip")
 
 
 def probe(session: Session) -> None:
+    if session.runtime.options.get("only") != "cuda":
+        _probe(session)
+    elif session.reaches("objects"):
+        # The CUDA adapter makes a context on every GPU when it starts, and a GPU may take only one.
+        with session.turn(alone=True):
+            _probe(session)
+
+
+def _probe(session: Session) -> None:
     options = session.runtime.options
     only, without = options.get("only"), options.get("without", ())
-    if only == "cuda" and not session.reaches("objects"):
-        return
     listed = [
         (platform, platform.get_devices())
         for platform in _start(options.get("preload", ())).get_platforms()
