@@ -12,11 +12,11 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from xcheck import files
+from xcheck import files, registry
 from xcheck.errors import XcheckError, suggestion
 from xcheck.files import StrPath
-from xcheck.rules.finding import Severity
-from xcheck.snapshot.model import Depth
+from xcheck.rules.finding import SEVERITIES, Severity
+from xcheck.snapshot.model import DEPTHS, Depth
 
 DEFAULT_FILE = "xcheck.toml"
 _MAX_BYTES = 1 << 20
@@ -86,15 +86,22 @@ def _decode(text: str) -> Config:
     except RecursionError as error:
         raise XcheckError("it nests too deeply.") from error
     except msgspec.DecodeError as error:
-        if not (unknown := _UNKNOWN_KEY.search(str(error))):
-            raise XcheckError(f"{str(error).replace('`$.', '`')}.") from error
+        raise XcheckError(_in_plain_words(str(error))) from error
+
+
+def _in_plain_words(error: str) -> str:
+    if unknown := _UNKNOWN_KEY.search(error):
         key, table = unknown.groups()
         shapes: dict[str | None, Any] = {None: Config, "defaults": Defaults, "waiver": Waiver}
         keys = shapes[table].__struct_fields__
-        where = f" in [{table}]" if table else ""
-        raise XcheckError(
-            f"there is no key {key!r}{where}.{suggestion(key, keys) or ' Use ' + ', '.join(keys) + '.'}"
-        ) from error
+        misplaced = " Put it under [defaults]." if key in Defaults.__struct_fields__ else ""
+        hint = misplaced or suggestion(key, keys) or f" Use {', '.join(keys)}."
+        return f"there is no key {key!r}{f' in [{table}]' if table else ''}.{hint}"
+    if error.endswith("`$.waiver`"):
+        return "each waiver starts with [[waiver]], in double brackets."
+    choices = DEPTHS if "depth" in error else SEVERITIES
+    hint = f" Choose from {', '.join(choices)}." if "enum value" in error else ""
+    return f"{error.replace('`$.', '`').replace('[...]', '')}.{hint}"
 
 
 def _undotted(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -112,6 +119,9 @@ def _resolved(config: Config, folder: Path) -> Config:
     for pattern in (*config.severity, *(waiver.rule for waiver in config.waiver if waiver.rule)):
         if not matching(names := vocabulary.rule_names(), pattern):
             raise XcheckError(f"there is no rule {pattern!r}.{suggestion(pattern, names)}")
+    for pattern in (waiver.backend for waiver in config.waiver if waiver.backend):
+        if not matching(registry.entry_points(), pattern):
+            registry.require_known(pattern)
     if any(not waiver.conditions for waiver in config.waiver):
         raise XcheckError("a waiver would match every finding. Give it a rule, query, device or driver_version.")
     defaults = config.defaults

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from xcheck import policy, registry
-from xcheck.compare.comparison import Comparison, skip_message
+from xcheck.compare.answers import skip_message
+from xcheck.compare.comparison import Comparison
 from xcheck.compare.confinement import describe, differing, hiding_devices
 from xcheck.compare.states import with_states
 from xcheck.config import Config
 from xcheck.dumps import partial_message, several_runs
 from xcheck.errors import XcheckError
-from xcheck.machine import Machine
+from xcheck.machine import Machine, Subject
 from xcheck.result import Result
 from xcheck.rules.driver import driver_name, start_message
 from xcheck.rules.finding import SEVERITIES, Finding, Severity
@@ -54,13 +55,8 @@ def judge(
     machine = subject.new if isinstance(subject, Comparison) else Machine(subject)
     findings, gaps, notes = lint(machine), list(own_gaps(machine, named)), list(own_notes(machine))
     if comparison:
-        findings = comparison.findings + [
-            finding
-            for finding in with_states(findings, comparison)
-            # A limit that the job's confinement pushed below a minimum is no fault of the driver.
-            if (finding.subject, finding.query) not in comparison.confined or not finding.rule.startswith(_OF_VALUES)
-        ]
-        gaps = comparison.gaps + gaps
+        findings, excused = _without_the_jobs_doing(with_states(findings, comparison), comparison)
+        findings, gaps = comparison.findings + findings, comparison.gaps + excused + gaps
         notes += _comparison_notes(comparison)
         if not comparison.compared and not gaps and not _lost_devices(comparison.findings):
             gaps.append("There is nothing in common to compare: no device is on both sides. Is it the right baseline?")
@@ -77,6 +73,20 @@ def judge(
     )
 
 
+def _without_the_jobs_doing(findings: Sequence[Finding], comparison: Comparison) -> tuple[list[Finding], list[str]]:
+    """The findings that the job's confinement doesn't explain, and a gap for each object that it may have cost."""
+    limits = comparison.confinement.obstructing()
+    kept, gaps = [], []
+    for one in findings:
+        row = registry.catalog(one.backend or "").find(one.query or "") if limits else None
+        if row and row.kind == "make" and one.state == "new":
+            gaps.append(f"{one.device} can't be judged in this job, as {limits}: {one.message} Lift the limit.")
+        # A limit that the job pushed below a minimum is no fault of the driver.
+        elif (one.subject, one.query) not in comparison.confined or not one.rule.startswith(_OF_VALUES):
+            kept.append(one)
+    return kept, gaps
+
+
 def own_gaps(machine: Machine, named: Sequence[str]) -> Iterator[str]:
     """What a snapshot should have covered and doesn't, whatever it is compared with."""
     snapshot = machine.snapshot
@@ -88,7 +98,9 @@ def own_gaps(machine: Machine, named: Sequence[str]) -> Iterator[str]:
         elif driver.cut_short:
             yield f"The rest of {driver_name(driver)} was not asked: {driver.cut_short.rstrip('.')}."
     for subject in machine.subjects():
-        yield from (skip_message(subject, skip.depth, skip.reason) for skip in subject.record.skipped if skip.blocked)
+        yield from (skip_message(subject, skip) for skip in subject.record.skipped if skip.blocked)
+    for device in filter(_says_too_little, machine.devices):
+        yield f"Most queries of {device.name} ({device.backend}) give no value. Repair its driver."
     for backend in snapshot.backends:
         if registry.working(backend) is None:
             yield f"The rules of {backend} were not run, as that backend isn't installed here. Install its plug-in."
@@ -123,7 +135,7 @@ def own_notes(machine: Machine) -> Iterator[str]:
     if snapshot.environment.injected:
         yield f"Faults were injected: {listing(snapshot.environment.injected)}."
     for subject in machine.subjects():
-        yield from (skip_message(subject, skip.depth, skip.reason) for skip in subject.record.skipped)
+        yield from (skip_message(subject, skip) for skip in subject.record.skipped)
         untried = (key for key, answer in subject.irregular if answer.status == "not_asked")
         for key in (key for key in untried if subject.row(key).kind == "trial"):
             yield f"The trial {subject.row(key).name} was not tried on {subject.name}: {subject.answers[key].detail}."
@@ -136,7 +148,7 @@ def _comparison_notes(comparison: Comparison) -> Iterator[str]:
         left_out.append(f"what lies below the depth {new.environment.depth}")
     if left_out:
         yield f"Not compared: {listing(left_out)}."
-    if unseen := [name for name in new.backends if name not in {*old.backends, *old.environment.absent}]:
+    if unseen := [name for name in new.backends if name not in old.looked_for]:
         yield f"The baseline doesn't cover {listing(unseen)}."
     yield from (partial_message(driver, "The baseline's") for driver in old.drivers if driver.excerpt)
     if old.from_dump or new.from_dump:
@@ -147,6 +159,16 @@ def _comparison_notes(comparison: Comparison) -> Iterator[str]:
     )
     if changed := describe(differing(before, after), before, after):
         yield f"The environment differs: {changed}."
+
+
+def _says_too_little(device: Subject) -> bool:
+    if device.driver.is_dump or device.driver.cut_short:
+        return False
+    answers = device.answers.values()
+    values = sum(answer.value is not None for answer in answers)
+    return not values or values < sum(
+        answer.value is None and answer.status != "not_asked" for _, answer in device.irregular
+    )
 
 
 def _lost_devices(findings: Sequence[Finding]) -> bool:

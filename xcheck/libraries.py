@@ -88,4 +88,4 @@ def _architecture(path: str | Path) -> bytes:
 
 @cache
 def _own_architecture() -> bytes:
-    return _architecture(sys.executable)
+    return _architecture("/proc/self/exe")

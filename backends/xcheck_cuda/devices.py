@@ -44,7 +44,7 @@ def ask_all(cuda: ctypes.CDLL, platform: Target, devices: Mapping[int, Target]) 
 
 def _ask(target: Target, row: Row, call: Callable[..., int] | None, *arguments: int) -> None:
     if call is None:
-        target.put(row, Answer("unsupported"))
+        target.put(row, Answer("unsupported", code="a function that the library lacks"))
     else:
         target.ask_fixed(row, API, reading(call, *arguments), room=_TEXT_ROOM)
 

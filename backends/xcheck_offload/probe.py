@@ -8,7 +8,7 @@ from xcheck_offload import VENDORS
 from xcheck_offload.catalog import DEVICE, HOST
 from xcheck_offload.library import Library
 
-_NO_GPUS = "so were its GPUs, as liboffload makes a context on each when it starts"
+_NO_GPUS = "liboffload makes a context on each GPU when it starts, so only its host was asked"
 
 
 def probe(session: Session) -> None:

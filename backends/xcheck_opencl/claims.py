@@ -118,7 +118,8 @@ def _by_extension(claims: Claims, name: str, needed: str | None) -> Standing:
 
 def _may_omit(claims: Claims, query: Query) -> bool:
     if not query.source or "cl_amd_device_attribute_query" in query.extensions:
-        return True  # AMD's list differs between its CPUs, GPUs and releases
+        # AMD's list differs between its CPUs, GPUs and releases, but has always started with this one.
+        return query.name != "CL_DEVICE_PROFILING_TIMER_OFFSET_AMD"
     if query.name in _ALSO_NEEDS:
         return _ALSO_NEEDS[query.name] not in claims.extensions
     start = release(query.deprecated) if query.deprecated else _MAY_BE_OMITTED.get(query.name)

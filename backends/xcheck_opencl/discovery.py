@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -28,7 +29,9 @@ class _Entry(NamedTuple):
 def installed() -> list[Runtime]:
     vendors = os.environ.get("OCL_ICD_VENDORS") or str(_SYSTEM_VENDORS)
     named = filter(None, os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep))
-    entries = Counter([*_registered(vendors), *map(_library, named), *_bundled()])
+    first_of: dict[object, _Entry] = {}
+    listed = (*_registered(vendors), *map(_library, named), *_bundled())
+    entries = Counter(first_of.setdefault(_file_of(entry), entry) for entry in listed)
     # A 32-bit driver's .icd shares the folder with the others. Loaders pass over it, and it is no fault.
     found = [entry.runtime(count) for entry, count in entries.items() if not is_foreign_library(entry.path)]
     if not found:
@@ -49,6 +52,14 @@ def chosen(path: Path, known_libraries: Sequence[str]) -> list[Runtime]:
     if entry.problem:
         raise XcheckError(f"{path}: {entry.problem}. Name the driver's library instead.")
     return [entry.runtime()]
+
+
+def _file_of(entry: _Entry) -> object:
+    """Hard links are one file, as they are to the dynamic loader."""
+    with suppress(OSError, ValueError):
+        status = os.stat(entry.path)
+        return status.st_dev, status.st_ino
+    return entry
 
 
 def _registered(vendors: str) -> Iterator[_Entry]:

@@ -64,6 +64,9 @@ def test_waiving_a_failed_start_does_not_make_its_devices_checked(nvidia):
 @pytest.mark.parametrize(
     ("config", "cause"),
     [
+        ("fail_on = 'info'", r"under \[defaults\]"),
+        ("[waiver]\nreason = 'x'", "double brackets"),
+        (WAIVER + "backend = 'opncl'", "Did you mean opencl"),
         ("[default]", "Did you mean defaults"),
         ("[defaults]\ntimout = 3", "Did you mean timeout"),
         ("[defaults]\ndriver = 'opencl=evil.so'", "no key 'driver'"),
@@ -73,7 +76,7 @@ def test_waiving_a_failed_start_does_not_make_its_devices_checked(nvidia):
         (WAIVER, "would match every finding"),
         ("[[waiver]]\nrule = 'size.mismatch'", "reason"),
         ("[[waiver]]\nrule = 'size.mismatch'\nreason = ' '", "reason"),
-        ("[severity]\n'size.mismatch' = 'fatal'", "fatal"),
+        ("[severity]\n'size.mismatch' = 'fatal'", "fatal.*Choose from info"),
         ("[tolerance]\nglobal_mem_byte = 2", "Did you mean global_mem_bytes"),
         ("[tolerance]\nglobal_mem_bytes = -1", ">= 0"),
         ("timeout = ", "line 1|end of document"),

@@ -161,3 +161,9 @@ def test_neither_order_nor_identity_is_a_change(order, twin):
 def test_a_limit_fails_exactly_when_it_falls(name, before, after):
     old, new = (Edited(1, ["cuda"]).set("cuda", CU + name, value) for value in (before, after))
     assert (diff(new, old).verdict == "fail") == (after < before)
+
+
+def test_a_limit_that_falls_far_more_than_the_one_it_follows_is_its_own_finding():
+    new = Edited(1, ["opencl"]).set("opencl", "CL_DEVICE_MAX_WORK_GROUP_SIZE", 512)
+    assert len(diff(new.set("opencl", "CL_DEVICE_MAX_WORK_ITEM_SIZES", [512, 512, 64])).failures) == 1
+    assert len(diff(new.set("opencl", "CL_DEVICE_MAX_WORK_ITEM_SIZES", [512, 1, 1])).failures) == 2

@@ -123,3 +123,14 @@ def test_a_driver_registered_twice_is_a_warning_and_counted_once(fake):
     (fake.folder / "again.icd").write_text(str(fake.library))
     assert [(one["rule"], one["severity"]) for one in run(fake, "lint").findings()] == [("driver.duplicate", "warning")]
     assert len(run(fake, "show").json["devices"]) == 2
+
+
+def test_a_known_unset_size_does_not_hide_a_loss(fake):
+    run(fake.fault(UNITS, "no_size"), "record")
+    assert run(fake.set(UNITS, 66), "check").findings(rule="baseline.shrunk", actual=66)
+
+
+def test_hard_links_are_one_driver(fake):
+    (fake.folder / "same.so").hardlink_to(fake.library)
+    (fake.folder / "same.icd").write_text(str(fake.folder / "same.so"))
+    assert [one["rule"] for one in run(fake, "lint").findings()] == ["driver.duplicate"]

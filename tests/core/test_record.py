@@ -102,3 +102,11 @@ def test_of_two_different_records_at_once_only_one_wins():
     assert sorted(codes) == [0, 2, 2, 2]
     assert xcheck.devices(xcheck.load(OWN))[0].properties["name"] == f"node {codes.index(0)}"
     assert list(OWN.parent.iterdir()) == [OWN]
+
+
+def test_losing_the_context_drops_a_depth(nvidia):
+    machine = nvidia(pycuda=True)
+    assert machine.run("record", "--backend=cuda").code == 0
+    machine.cuda.fault("cuCtxCreate", 999)
+    refused = machine.run("record", "--backend=cuda", "--update")
+    assert (refused.code, "depth objects" in refused.err) == (2, True)

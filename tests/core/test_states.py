@@ -97,3 +97,25 @@ def test_a_call_that_must_be_refused_and_is_not(path, severity):
 
     lax = gpus().facts("opencl", "clGetDeviceInfo", paths={path: "accepted"})
     assert (found(gpus()), found(lax)) == (set(), {(f"protocol.{path}", severity)})
+
+
+def test_an_objects_query_that_the_driver_gained_is_new():
+    def at_depth_objects(edited):
+        edited.snapshot.environment.depth = "objects"
+        return edited.snapshot
+
+    new = gpus().change("opencl", "queue:CL_QUEUE_CONTEXT", lambda _: Answer(value="context", size=4))
+    old, new = at_depth_objects(gpus()), at_depth_objects(new)
+    assert {one.state for one in xcheck.diff(old, new).findings if one.object == "queue"} == {"new"}
+    assert xcheck.diff(new, old).in_state("fixed") == []
+    old.environment.xcheck = "0.0.1"
+    assert {one.state for one in xcheck.diff(old, new).findings if one.object == "queue"} == {"untracked"}
+
+
+@pytest.mark.parametrize(
+    ("query", "better", "worse"),
+    [(UNITS, {"overrun": 8}, {"overrun": 16384}), ("CL_DEVICE_MAX_SAMPLERS", {"value": 8}, {"value": 4})],
+)
+def test_a_fault_that_eases_is_known_and_one_that_grows_is_new(query, better, worse):
+    better, worse = (gpus().facts("opencl", query, **facts).snapshot for facts in (better, worse))
+    assert (xcheck.diff(worse, better).verdict, xcheck.diff(better, worse).verdict) == ("pass", "fail")

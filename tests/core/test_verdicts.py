@@ -8,6 +8,7 @@ import pytest
 
 import runtimes
 from editing import Edited
+from fake_opencl import ALL
 from running import cli, cli_json
 
 OWN = Path("baselines", f"{socket.gethostname()}.json")
@@ -194,3 +195,62 @@ def test_a_backend_that_is_not_installed_is_not_a_pass():
     run = cli("check")
     assert run.code == 2
     assert "vulkan" in run.err
+
+
+def test_a_gpu_node_never_passes_on_a_cpu_nodes_baseline(nvidia):
+    machine = nvidia()
+    without = {"OCL_ICD_VENDORS": runtimes.opencl("pocl"), "OCL_ICD_FILENAMES": ""}
+    with_gpu = without | {"LD_LIBRARY_PATH": machine.cuda.folder}
+    for name, env in (("cpu", without), ("gpu", with_gpu)):
+        assert cli("record", "--depth=device", f"--baseline=baselines/{name}.json", env=env).code == 0
+    for name, env in (("cpu", without), ("gpu", with_gpu)):
+        run = cli_json("check", env=env)
+        assert (run.code, run.json["baseline"]) == (0, f"baselines/{name}.json")
+    machine.nvml.put(devices=0)
+    for code, verdict in ((803, 1), (100, 2)):
+        machine.cuda.fault("cuInit", code)
+        assert cli("check", env=with_gpu).code == verdict
+
+
+@pytest.mark.parametrize("options", [[], ["--visible-only"]])
+def test_a_gpu_that_the_job_was_given_and_does_not_see_is_lost(nvidia, options):
+    machine = nvidia(devices=4).record()
+    machine.cuda.put(devices=3)
+    run = machine.run("check", "--backend=cuda", *options, env={"CUDA_VISIBLE_DEVICES": "2,3"})
+    [lost] = run.findings(state="new")
+    assert (run.code, lost["rule"], lost["position"]) == (1, "baseline.device_lost", 3)
+
+
+def test_a_visible_device_without_a_match_is_not_a_pass():
+    new = Edited(2, ["opencl"]).set("opencl", "CL_DEVICE_NAME", "NVIDIA T4", device=1)
+    new.devices("opencl")[1].identity.clear()
+    run = cli_json("diff", Edited(2, ["opencl"]).saved("old.json"), new.saved("new.json"), "--visible-only")
+    assert (run.code, run.findings(state="new"), "no match" in run.err) == (2, [], True)
+
+
+def test_the_faults_of_a_gpu_that_the_baselines_job_lacked_are_untracked():
+    old = Edited(1, ["opencl"])
+    old.snapshot.environment.confinement["CUDA_VISIBLE_DEVICES"] = "0"
+    run = cli_json("diff", old.saved("old.json"), Edited(2, ["opencl"]).saved("new.json"))
+    assert (run.code, {one["state"] for one in run.findings(position=1)}) == (0, {"untracked"})
+
+
+@pytest.mark.parametrize(("fault", "argument"), [("fail", -6), ("fail", -30), ("size", 2**63)])
+def test_a_device_that_answers_nothing_is_no_baseline(nvidia, fault, argument):
+    machine = nvidia()
+    machine.opencl.fault(ALL, fault, argument)
+    assert (machine.run("record", "--backend=opencl", "--depth=device").code, OWN.exists()) == (2, False)
+
+
+def test_a_build_that_the_jobs_file_size_limit_stops_is_not_the_drivers_fault(tmp_path):
+    env = {"OCL_ICD_VENDORS": runtimes.opencl("pocl"), "OCL_ICD_FILENAMES": ""}
+    assert cli("record", "--backend=opencl", env=env).code == 0
+    run = cli_json("check", env=env | {"POCL_CACHE_DIR": tmp_path / "cold"}, prefix=["prlimit", "--fsize=1024"])
+    assert (run.code, errors(run), "ulimit -f" in run.err) == (2, [], True)
+
+
+def test_no_option_writes_over_another_runs_baseline():
+    for place in ("baselines/", "other.json"):
+        assert cli("record", "--backend=host", f"--baseline={place}").code == 0
+    assert cli("check", "--baseline=other.json", f"--save={OWN}").code == 2
+    assert cli("check", "--baseline=").code == 2

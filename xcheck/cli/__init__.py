@@ -7,14 +7,15 @@ import sys
 from typing import NoReturn
 
 from xcheck.cli import signals
-from xcheck.cli.streams import complain, explain_error
-from xcheck.probing.probe import abandon_early
-from xcheck.probing.process import reap, run_as_cli
 
 
 def main() -> NoReturn:
-    signals.hold()
     gc.disable()  # a run is short and makes few cycles, and collecting would cost a tenth of it
+    signals.hold()  # before the imports, where Ctrl-C would give a traceback
+    from xcheck.cli.streams import complain, explain_error
+    from xcheck.probing.probe import abandon_early
+    from xcheck.probing.process import reap, run_as_cli
+
     run_as_cli()
     # A daemon may start us without standard streams, or with children ignored, and workers need both.
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:

@@ -121,7 +121,7 @@ def _outputs(command: str, delivery: Delivery, config: Config) -> tuple[list[tup
     for name, path in wanted:
         try:
             reports.require_format(name, command)
-            baselines.protect(path, Settings({"config": config}).baseline(delivery.baseline))
+            baselines.protect(path, *Settings({"config": config}).baseline_places(delivery.baseline))
             if os.path.realpath(path) in inputs or _holds_snapshot(path):
                 raise XcheckError(f"--output {name}={path} would overwrite an input or a snapshot. Give another path.")
             inputs.add(os.path.realpath(path))

@@ -12,7 +12,7 @@ from xcheck.files import StrPath
 from xcheck.inputs import baselines
 from xcheck.inputs.nightly import file_stem, own_file, request_for
 from xcheck.inputs.options import Options, Settings
-from xcheck.inputs.sources import named_backends
+from xcheck.inputs.sources import named_backends, only_backends
 from xcheck.judging import compare, judge
 from xcheck.probing.probe import take_snapshot
 from xcheck.result import Result
@@ -25,7 +25,7 @@ def check(baseline: StrPath | None = None, *, save: StrPath | None = None, **opt
     settings = Settings(options)
     location = settings.baseline(baseline)
     if save is not None:
-        baselines.protect(Path(save, "any.json") if files.names_folder(save) else save, location)
+        baselines.protect(save, *settings.baseline_places(baseline))
 
     path = Path(location) if os.fspath(location) == files.STANDARD_INPUT else own_file(location)
     if path == Path(files.STANDARD_INPUT) or os.path.lexists(path):
@@ -34,15 +34,17 @@ def check(baseline: StrPath | None = None, *, save: StrPath | None = None, **opt
         notes = []
     else:
         found = baselines.candidates(location)
-        first_look = request_for(settings, found.values())
+        first_look = request_for(settings, found.values(), choosing=True)
         new = take_snapshot(first_look)
         try:
             path = baselines.choose(location, found, new)
         except XcheckError as error:
             return _without_baseline(new, settings, str(error))
         old = found[path]
-        if (request := request_for(settings, [old])) != first_look:
+        if (request := request_for(settings, [old])).depth != first_look.depth:
             new = take_snapshot(request)
+        elif request.backends and not new.replayed:
+            new = only_backends(new, request.backends)
         notes = [f"The baseline is {path}, which was recorded on the same device models."]
 
     comparison = compare(

@@ -16,7 +16,7 @@ from xcheck.loading import load, save
 from xcheck.probing.probe import take_snapshot
 from xcheck.result import Result
 from xcheck.rules.driver import NEVER_KNOWN
-from xcheck.rules.finding import at_least
+from xcheck.rules.finding import State, at_least
 from xcheck.snapshot.model import Snapshot, reaches
 from xcheck.wording import count, listing
 
@@ -38,17 +38,20 @@ def record(
         refusal = f"Nothing was recorded, as a broken or partly read machine is no baseline. {' '.join(causes)}"
         return replace(result, findings=broken, gaps=[refusal])
 
-    # From now on the machine's standing faults are the baseline's.
-    result = replace(
-        result,
-        findings=[replace(one, state="known") if one.state == "new" else one for one in result.findings],
-    )
+    result = _as_known(result, "new")
     with files.sole_writer(path):
         if path.is_file():
             result = _weigh_replacement(result, new, path, settings, update=update, force=update and force)
-        if not result.gaps:
-            save(new, path)
-    return result
+        if result.gaps:
+            return result
+        save(new, path)
+    return _as_known(result, "untracked")
+
+
+def _as_known(result: Result, state: State) -> Result:
+    """From now on the machine's standing faults are the baseline's."""
+    findings = [replace(one, state="known") if one.state == state else one for one in result.findings]
+    return replace(result, findings=findings)
 
 
 def _weigh_replacement(
@@ -73,5 +76,5 @@ def _weigh_replacement(
     elif old.from_dump and not update:
         refusal = "it is another tool's output. To overwrite it, use --update"
     elif serious and not update:
-        refusal = f"this machine differs from it in {count(serious, 'way')} that matter. To accept that, use --update"
+        refusal = f"this machine has {count(serious, 'serious difference')} from it. To accept that, use --update"
     return replace(result, gaps=[f"{path} was kept: {refusal}."] if refusal else [], notes=result.gaps + result.notes)

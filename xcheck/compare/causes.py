@@ -7,9 +7,12 @@ from msgspec.structs import replace
 
 from xcheck.catalog.schema import Worse
 from xcheck.catalog.table import worse_of
+from xcheck.compare.rules import SHRUNK
 from xcheck.compare.values import Change
 from xcheck.machine import Subject
 from xcheck.rules.finding import Finding, at_least
+
+_ROUNDING = 4  # drivers round a limit that follows another down to a power of two, some of them twice
 
 
 class Cause(Struct, eq=False):
@@ -40,15 +43,27 @@ def fold(changes: Sequence[Cause], elsewhere: Sequence[Cause] = ()) -> list[Caus
     for effect in changes:
         candidates = (cause for name in _possible_causes(effect) for cause in by_name.get(name, ()))
         for cause in candidates:
-            # A loss is never hidden under something milder, nor under its own effect.
-            if (
-                at_least(cause.change.rule.severity, effect.change.rule.severity)
-                and _root(cause, explained) is not effect
-            ):
+            if _can_explain(cause, effect) and _root(cause, explained) is not effect:
                 explained[effect] = cause
                 cause.effects.append(effect)
                 break
     return [change for change in changes if change not in explained]
+
+
+def _can_explain(cause: Cause, effect: Cause) -> bool:
+    """A loss is never hidden under something milder, nor under a limit that fell far less."""
+    if not at_least(cause.change.rule.severity, effect.change.rule.severity):
+        return False
+    ours, theirs = _share_left(cause.change), _share_left(effect.change)
+    return ours is None or theirs is None or theirs >= ours / _ROUNDING
+
+
+def _share_left(change: Change) -> float | None:
+    """Of a limit that shrank; of several, the least."""
+    old, new = (value if isinstance(value, list) else [value] for value in (change.fault.expected, change.fault.actual))
+    if change.rule is not SHRUNK or not all(isinstance(value, int | float) for value in old + new):
+        return None
+    return min((after / before for before, after in zip(old, new, strict=False) if before), default=None)
 
 
 def _possible_causes(effect: Cause) -> tuple[str, ...]:

@@ -1,24 +1,21 @@
 """Walks two machines side by side: what was lost, gained or changed, and what couldn't be compared."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from xcheck.catalog.table import DEVICE_SET
-from xcheck.compare import rules
+from xcheck import registry
+from xcheck.compare import answers, rules
 from xcheck.compare.causes import Cause, fold
 from xcheck.compare.confinement import Confinement
 from xcheck.compare.pairing import pair_devices, pair_drivers, pair_platforms
-from xcheck.compare.values import changes
 from xcheck.dumps import partial_message
 from xcheck.machine import Machine, Subject
+from xcheck.matching import Pairing
 from xcheck.rules.driver import driver_name
 from xcheck.rules.finding import Fault, Finding
-from xcheck.snapshot.model import Answer, Driver, depth_of, reaches
-from xcheck.wording import count, listing, tally
-
-_UNSUPPORTED = Answer("unsupported")
+from xcheck.snapshot.model import Driver, reaches
+from xcheck.wording import count, tally
 
 
 class Comparison:
@@ -34,13 +31,14 @@ class Comparison:
         self.driver_pairs: list[tuple[Driver, Driver]] = []
         self.changes: list[Cause] = []  # each changed answer, whatever explains it
         self.confined: set[tuple[str | None, str | None]] = set()  # subjects' queries that the job itself cut
+        self.unseen: set[str] = set()  # devices that the baseline's job wasn't given
         self.compared = 0  # answers of devices
         for backend in dict.fromkeys(old.snapshot.backends + new.snapshot.backends):
             self._compare_backend(backend)
 
     def _compare_backend(self, backend: str) -> None:
         old, new = self.old.snapshot, self.new.snapshot
-        if backend not in old.backends and backend not in old.environment.absent:
+        if backend not in old.looked_for:
             return
         absence = new.environment.absent.get(backend)
         if backend not in new.backends and not (absence and absence.kind == "runtime"):
@@ -104,21 +102,33 @@ class Comparison:
             self.dropped.append(f"{_devices(devices.left)} of {old.backend}")
         if new.driver.is_partial_dump:
             self._miss_in_dump(new.driver, devices.left)
-        lost = [] if new.driver.is_partial_dump else self._unexplained(devices.left)
-        self._report_devices(new, lost, [] if old.driver.is_partial_dump else devices.right)
+        lost = [] if new.driver.is_partial_dump else self._unexplained(devices.left, len(new.devices))
+        self._report_devices(new, lost, [] if old.driver.is_partial_dump else self._gained(devices, reassigned))
 
         same_devices = not devices.left and not devices.right
         everywhere: list[Cause] = []
         roots: list[tuple[Subject, Cause]] = []
         for ours, theirs in devices.pairs:
-            found = list(self._changes(ours, theirs, same_devices))
+            found = self._changes(ours, theirs, same_devices)
             everywhere += found
             roots += [(ours, cause) for cause in fold(found)]
-        found = list(self._changes(old, new, same_devices))
+        found = self._changes(old, new, same_devices)
         roots += [(old, cause) for cause in fold(found, everywhere)]
         self.changes += everywhere + found
         for ours, cause in roots:
             self._report_change(cause, ours)
+
+    def _gained(self, devices: Pairing[Subject], reassigned: bool) -> list[Subject]:
+        """The unpaired devices that are the driver's doing. The others came with the job."""
+        swapped = reassigned and bool(devices.left)
+        others = [device for device in devices.right if swapped or self.confinement.was_hiding(device)]
+        self.unseen.update(device.id for device in others)
+        what = f"{_devices(others)} of {others[0].backend}" if others else ""
+        if others and swapped:
+            self.gaps.append(f"The baseline has no match for this job's {what}. Record one that has every device.")
+        elif others:
+            self.left_out.append(f"{what}, which the baseline's job wasn't given")
+        return [device for device in devices.right if device.id not in self.unseen]
 
     def _report_devices(self, platform: Subject, lost: list[Subject], gained: list[Subject]) -> None:
         was, now = ([one for one in side if one.get("slice_profile")] for side in (lost, gained))
@@ -155,67 +165,32 @@ class Comparison:
         else:
             self.findings.append(cause.finding())
 
-    def _unexplained(self, missing: Sequence[Subject]) -> list[Subject]:
-        """The missing devices that are really lost. The others are accounted for here."""
-        by_reason: dict[str | None, list[Subject]] = {}
-        for device in missing:
+    def _unexplained(self, missing: Sequence[Subject], seen: int = 0) -> list[Subject]:
+        """The missing devices that are really lost, where the job has `seen` others. The rest is accounted for here."""
+        backend = registry.working(missing[0].backend) if missing and self._visible_only else None
+        # Of a backend that sees every device, only the job's are left here, so they can't be counted.
+        promised = [] if backend and backend.ignores_visibility else self.confinement.promised(missing, seen)
+        by_reason: dict[str | None, list[Subject]] = {None: list(promised)}
+        for device in (one for one in missing if one not in promised):
             # No scheduler withholds a CPU device, unless a variable says so.
             forgiven = self._visible_only and (not device.is_cpu or self.confinement.hiding(device))
             by_reason.setdefault("" if forgiven else self.confinement.hiding(device), []).append(device)
+        lost = by_reason.pop(None)
         for reason, devices in by_reason.items():
             what = f"{_devices(devices)} of {devices[0].backend}"
             if reason:
                 self.gaps.append(
                     f"This job can't see the baseline's {what}, as {reason}. Lift that, or use --visible-only."
                 )
-            elif reason is not None:
+            else:
                 self.left_out.append(f"{what}, not given to this job")
-        return by_reason.get(None, [])
+        return lost
 
-    def _changes(self, old: Subject, new: Subject, same_devices: bool) -> Iterator[Cause]:
-        self._account_for_unasked(old, new)
-        if old.record.answers == new.record.answers:
-            self.compared += len(new.answers) * new.is_device
-            keys = [key for key in new.record.identity if key in old.answers]
-        else:
-            self.compared += len(old.answers.keys() & new.answers.keys()) * new.is_device
-            keys = [key for key, answer in new.answers.items() if answer != old.answers.get(key)]
-            keys += sorted(old.answers.keys() - new.answers.keys())
-        for key in keys:
-            before, after = old.answers.get(key), new.answers.get(key)
-            if before == after or (not same_devices and DEVICE_SET in new.row(key).follows):
-                continue
-            before, after = before or _swept(old, key), after or _swept(new, key)
-            if before and after:
-                yield from (Cause(new, key, one) for one in changes(old, new, key, before, after, self._tolerances))
-
-    def _account_for_unasked(self, old: Subject, new: Subject) -> None:
-        def answered(keys: Sequence[str]) -> list[str]:
-            return [key for key in keys if key in old.answers and old.answers[key].status == "answered"]
-
-        missing = answered(sorted(old.answers.keys() - new.answers.keys()))
-        depths = Counter(map(depth_of, missing))
-        for skip in new.record.skipped:
-            if depths[skip.depth]:
-                self.dropped.append(f"the depth {skip.depth} of {new.backend}")
-                self.gaps.append(skip_message(new, skip.depth, skip.reason))
-        for key in answered([key for key, answer in new.irregular if answer.status == "not_asked"]):
-            self.gaps.append(f"{key} was not asked of {new.name}: {new.answers[key].detail}.")
-        if depths["device"] and new.is_device and new.driver.is_partial_dump:
-            self.gaps.append(partial_message(new.driver))
-        if depths["device"] and not new.driver.is_dump and not new.driver.cut_short:
-            known = [key for key in missing if key in new.catalog.rows and not _swept(new, key)]
-            if known:
-                self.gaps.append(f"The new snapshot lacks {listing(known, 3)} of {new.name}. Take it again.")
-
-
-def skip_message(device: Subject, depth: str, reason: str) -> str:
-    return f"The {depth} of {device.backend} were left out: {reason.rstrip('.')}."
-
-
-def _swept(subject: Subject, key: str) -> Answer | None:
-    whole = not subject.driver.is_dump and not subject.driver.cut_short
-    return _UNSUPPORTED if whole and subject.catalog.sweeps(subject.row(key)) else None
+    def _changes(self, old: Subject, new: Subject, same_devices: bool) -> list[Cause]:
+        self.compared += len(old.answers.keys() & new.answers.keys()) * new.is_device
+        self.gaps += answers.gaps(old, new)
+        self.dropped += (f"the depth {depth} of {new.backend}" for depth in answers.depths_dropped(old, new))
+        return list(answers.changed(old, new, self._tolerances, same_devices=same_devices))
 
 
 def _devices(devices: Sequence[Subject]) -> str:

@@ -14,7 +14,10 @@ PLATFORM_LOST = Rule(
     f"Check that its driver is still installed and registered. {_FORCE}",
 )
 DEVICE_LOST = Rule(
-    "baseline.device_lost", "error", "A device of the baseline is gone.", f"Read the kernel's log. {_FORCE}"
+    "baseline.device_lost",
+    "error",
+    "A device of the baseline is gone.",
+    f"Read the kernel's log, and see that the job can write to its home folder, where drivers keep caches. {_FORCE}",
 )
 LAYOUT = Rule(
     "baseline.layout",

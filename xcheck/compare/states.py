@@ -1,15 +1,26 @@
 """Decides for each finding whether the baseline had it too."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from xcheck.compare.comparison import Comparison
 from xcheck.machine import Machine, Subject
 from xcheck.rules.driver import NEVER_KNOWN
-from xcheck.rules.finding import Finding, driver_id
+from xcheck.rules.finding import Finding, at_least, driver_id
 from xcheck.rules.lint import lint
-from xcheck.snapshot.model import Answer, Device, Platform, Record, answer_key, reaches, split_key
+from xcheck.snapshot.model import (
+    DEPTHS,
+    Answer,
+    Depth,
+    Device,
+    Platform,
+    Record,
+    answer_key,
+    depth_of,
+    reaches,
+    split_key,
+)
 
 _ESCALATED = ("protocol.", "trial.")  # a warning, unless the baseline got it right
 _LARGE, _DRIFT = 1 << 20, 0.01  # a faulty amount of memory drifts as the memory does
@@ -31,7 +42,7 @@ def with_states(findings: Sequence[Finding], comparison: Comparison) -> list[Fin
         one.rule not in NEVER_KNOWN and any(_same_fault(one, other) for other in earlier.get(_place(one), ()))
         for one in findings
     ]
-    trackable = {} if all(known) else _by_place(lint(_narrowed(new, old_of, old)))
+    trackable = {} if all(known) else _by_place(lint(_narrowed(new, old_of, old, comparison.unseen)))
     result = []
     for finding, is_known in zip(findings, known, strict=True):
         place = _place(finding)
@@ -69,6 +80,10 @@ def _renamed(findings: Iterable[Finding], new_ids: Mapping[str, str]) -> Iterato
 
 
 def _same_fault(new: Finding, old: Finding) -> bool:
+    if not at_least(old.severity, new.severity):
+        return False
+    if new.extent is not None and old.extent is not None and new.extent <= old.extent:
+        return True
     pairs = [(new.actual, old.actual)]
     if new.rule.startswith("cross."):
         pairs.append((new.expected, old.expected))
@@ -93,28 +108,33 @@ def _fixed(findings: Iterable[Finding], new: Machine) -> Iterator[Finding]:
         answer = subject and subject.answers.get(answer_key(finding.query or "", finding.object))
         if subject and subject.is_device:
             finding = replace(finding, device=subject.name, position=subject.position)
-        # A fault that can't be seen because its query no longer answers is not fixed.
-        if not answer or answer.status == "answered" or finding.rule == "spec.required_query":
+        # A fault that can't be seen, because its query or its devices no longer answer, is not fixed.
+        excused = ("answered", "unsupported") if finding.rule == "spec.required_query" else ("answered",)
+        in_sight = subject is None or subject.is_device or subject.devices
+        if in_sight and (finding.query is None or (answer and answer.status in excused)):
             yield replace(finding, state="fixed")
 
 
-def _narrowed(machine: Machine, counterparts: Mapping[str, Subject], other: Machine) -> Machine:
+def _narrowed(
+    machine: Machine, counterparts: Mapping[str, Subject], other: Machine, hidden: Collection[str] = ()
+) -> Machine:
     """The machine as the other side would have recorded it: with only what that side asked.
 
     A finding that goes away in this view is one that the other side could not have shown.
     """
     subjects = {id(subject.record): subject for subject in machine.subjects()}
-    looked_for = {*other.snapshot.backends, *other.snapshot.environment.absent}
+    looked_for = other.snapshot.looked_for
     only_some = {driver.backend for driver in other.snapshot.drivers if driver.chosen}
     partial = {driver.backend for driver in other.snapshot.drivers if driver.is_partial_dump}
+    same_xcheck = other.snapshot.environment.xcheck == machine.snapshot.environment.xcheck
 
     def asked(record: Record) -> dict[str, Answer]:
         subject = subjects[id(record)]
         if counterpart := counterparts.get(subject.id):
-            return _asked_by(counterpart, subject.answers)
+            return _asked_by(counterpart, subject.answers, other.snapshot.environment.depth if same_xcheck else None)
         # It was gained, so all of it counts, unless the other side didn't look there.
         unseen = (subject.backend in only_some or subject.driver.chosen) and subject.platform.id not in counterparts
-        unseen |= subject.backend in partial
+        unseen |= subject.backend in partial or subject.id in hidden
         unseen |= not reaches(other.snapshot.environment.depth, subject.catalog.first_depth(subject.platform))
         return {} if unseen or subject.backend not in looked_for else subject.answers
 
@@ -134,18 +154,21 @@ def _narrowed(machine: Machine, counterparts: Mapping[str, Subject], other: Mach
     return Machine(replace(machine.snapshot, drivers=drivers))
 
 
-def _asked_by(other: Subject, answers: Mapping[str, Answer]) -> dict[str, Answer]:
+def _asked_by(other: Subject, answers: Mapping[str, Answer], depth: Depth | None) -> dict[str, Answer]:
+    """`depth` is how deep the other side asked, if it knew the same queries."""
     refused_objects = {
         split_key(key)[0]
         for key, answer in other.answers.items()
-        if answer.status == "unsupported" and other.row(key).kind == "make"
+        if answer.status not in ("answered", "not_asked") and other.row(key).kind == "make"
     }
-    tried = any(other.row(key).kind == "trial" for key in other.answers)
+    probed = not (other.driver.is_dump or other.driver.cut_short or other.record.skipped)
+    # There, an object's query that the other side lacks is one that its driver didn't offer.
+    covered = {one for one in DEPTHS[1:] if depth and probed and reaches(depth, one)}
     kept = {}
     for key, answer in answers.items():
         theirs, row = other.answers.get(key), other.row(key)
         if theirs is None:
-            gained = split_key(key)[0] in refused_objects or (tried and row.kind == "trial")
+            gained = split_key(key)[0] in refused_objects or depth_of(key) in covered
             if gained or (other.catalog.sweeps(row) and not other.driver.is_dump):
                 kept[key] = answer
         elif theirs.status == "not_asked":

@@ -9,22 +9,17 @@ from xcheck.errors import XcheckError
 from xcheck.files import StrPath
 from xcheck.inputs.nightly import others_files, own_file
 from xcheck.loading import load
-from xcheck.machine import Machine
+from xcheck.machine import Machine, library_stem
 from xcheck.snapshot.model import Snapshot
 from xcheck.wording import listing, tally
 
 
 def candidates(location: StrPath) -> dict[Path, Snapshot]:
-    """The baselines in a folder that has none under this machine's name."""
-    found, unreadable = {}, []
-    for path in others_files(location):
-        try:
-            found[path] = load(path)
-        except XcheckError as error:
-            unreadable.append(str(error))
-    # It may be the one that was meant, and then taking another would be a guess.
-    if unreadable:
-        raise XcheckError(unreadable[0])
+    """The baselines in a folder that has none under this machine's name.
+
+    An unreadable one is an error: it may be the one that was meant, and taking another would be a guess.
+    """
+    found = {path: load(path) for path in others_files(location)}
     if not found:
         raise XcheckError(f"There is no baseline at {own_file(location)}. Run `xcheck record`, or give --baseline.")
     return found
@@ -45,19 +40,30 @@ def choose(location: StrPath, found: dict[Path, Snapshot], probed: Snapshot) -> 
     )
 
 
-def protect(path: StrPath, location: StrPath) -> None:
-    """Refuses a path that is, or would pass for, a baseline: only `record` writes those."""
-    target, kept = Path(os.path.realpath(path)), Path(os.path.realpath(location))
-    in_folder = files.names_folder(location) and target.parent == kept and target.suffix == ".json"
-    if in_folder or target in (kept, Path(os.path.realpath(own_file(location)))):
-        raise XcheckError(f"{path} is where the baseline is kept, and only `record` writes there. Give another path.")
+def protect(path: StrPath, *locations: StrPath) -> None:
+    """Refuses a file that is or would pass for a baseline, or a folder of them: only `record` writes those."""
+    target = Path(os.path.realpath(path))
+    for location in locations:
+        kept = Path(os.path.realpath(location))
+        in_folder = files.names_folder(location) and target.parent == kept and target.suffix == ".json"
+        if in_folder or target in (kept, Path(os.path.realpath(own_file(location)))):
+            raise XcheckError(f"{path} is where baselines are kept, and only `record` writes there. Give another path.")
 
 
 def _same_models(baseline: Machine, here: Machine) -> bool:
     """A GPU's model says more than a CPU device's name, which changes with its driver and its host."""
-    backends = set(baseline.snapshot.backends) & set(here.snapshot.backends)
+    backends = baseline.snapshot.looked_for & here.snapshot.looked_for
     ours, theirs = (_models(machine, backends) for machine in (baseline, here))
-    return bool(ours) and ours == theirs
+    # A GPU node whose driver has stopped listing its GPUs must not pass as a node without any.
+    idle = {
+        library_stem(driver.library)
+        for driver in here.snapshot.drivers
+        if driver.backend in backends and not driver.over and not any(one.devices for one in driver.platforms)
+    }
+    has_all_drivers = not (baseline.snapshot.from_dump or any(driver.chosen for driver in baseline.snapshot.drivers))
+    unknown = idle - {library_stem(driver.library) for driver in baseline.snapshot.drivers}
+    on_cpus = all(device.is_cpu for device in baseline.devices)
+    return bool(ours) and ours == theirs and not (unknown and on_cpus and has_all_drivers)
 
 
 def _models(machine: Machine, backends: set[str]) -> set[str]:

@@ -58,7 +58,14 @@ class Settings:
         )
 
     def baseline(self, given: StrPath | None) -> StrPath:
-        return given or os.environ.get(BASELINE_VARIABLE) or self.config.defaults.baseline or DEFAULT_BASELINE
+        if given == "":
+            raise XcheckError("--baseline is empty, as from a variable that isn't set. Give it a path.")
+        return self.baseline_places(given)[0]
+
+    def baseline_places(self, given: StrPath | None) -> list[StrPath]:
+        """Where this run's baseline is, and then where another run's would be."""
+        places = (given, os.environ.get(BASELINE_VARIABLE), self.config.defaults.baseline, DEFAULT_BASELINE)
+        return [place for place in places if place]
 
 
 def _paths(given: StrPath | Sequence[StrPath]) -> list[Path]:

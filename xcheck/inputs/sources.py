@@ -36,23 +36,27 @@ def label(sources: Sequence[Source]) -> str | None:
 def named_backends(settings: Settings, snapshot: Snapshot) -> list[str]:
     """The backends that must yield a device. A replay's devices belong to the backends that it replays."""
     # A --driver may be only for the layer above it.
-    probed = (name for name in settings.drivers if name in (*snapshot.backends, *snapshot.environment.absent))
+    probed = (name for name in settings.drivers if name in snapshot.looked_for)
     return [] if snapshot.replayed else [*settings.backends, *probed]
 
 
 def selected(snapshot: Snapshot, settings: Settings) -> Snapshot:
     """What --backend and --depth leave of a stored snapshot."""
-    environment, drivers = snapshot.environment, snapshot.drivers
     if settings.backends:
         for name in set(settings.backends) - set(snapshot.backends):
             registry.require_known(name)
-        drivers = [driver for driver in drivers if driver.backend in settings.backends]
-        absent = {name: why for name, why in environment.absent.items() if name in settings.backends}
-        environment = replace(environment, absent=absent)
+        snapshot = only_backends(snapshot, settings.backends)
+    environment, drivers = snapshot.environment, snapshot.drivers
     if settings.depth and not reaches(settings.depth, environment.depth):
         drivers = [down_to(settings.depth, driver) for driver in drivers]
         environment = replace(environment, depth=settings.depth)
     return replace(snapshot, drivers=drivers, environment=environment)
+
+
+def only_backends(snapshot: Snapshot, names: Sequence[str]) -> Snapshot:
+    drivers = [driver for driver in snapshot.drivers if driver.backend in names]
+    absent = {name: why for name, why in snapshot.environment.absent.items() if name in names}
+    return replace(snapshot, drivers=drivers, environment=replace(snapshot.environment, absent=absent))
 
 
 def down_to(depth: Depth, driver: Driver) -> Driver:

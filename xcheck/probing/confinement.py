@@ -10,10 +10,14 @@ CPU_AFFINITY = "CPU affinity"
 CPU_QUOTA = "cgroup CPU quota"
 MEMORY_CGROUP = "cgroup memory limit"
 DENIED = "the denial of "  # followed by a glob of device files
+FILE_SIZE = "ulimit -f"
 _MEMORY_RLIMITS = {"ulimit -d": resource.RLIMIT_DATA, "ulimit -v": resource.RLIMIT_AS}
 
 LIMITS_OF = {"cpus": (CPU_AFFINITY, CPU_QUOTA), "memory": (*_MEMORY_RLIMITS, MEMORY_CGROUP)}
 """The entries that can cut each resource. Their values count CPUs and bytes."""
+
+RLIMITS = (*_MEMORY_RLIMITS, FILE_SIZE)
+"""The entries that can stop a driver's compiler, or its making an object. Their values count bytes."""
 
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
 
@@ -26,21 +30,21 @@ def confinement(variables: Iterable[str], device_files: Iterable[str]) -> dict[s
         (MEMORY_CGROUP, min(_cgroup_memory_limits(), default=memory), memory),
     ]
     found: dict[str, int | str] = {name: given for name, given, whole in limits if given < whole}
-    found |= _memory_rlimits()
+    found |= _rlimits(_MEMORY_RLIMITS | {FILE_SIZE: resource.RLIMIT_FSIZE})
     found |= {name: storable(os.environ[name]) for name in sorted(variables) if os.environ.get(name, "all") != "all"}
     found |= {DENIED + pattern: count for pattern in sorted(device_files) if (count := denied_files(pattern))}
     return found
 
 
 def memory_is_limited() -> bool:
-    return bool(_memory_rlimits())
+    return bool(_rlimits(_MEMORY_RLIMITS))
 
 
 def host_memory_available() -> int:
     """The bytes that this process can still take without swapping, or passing a limit of its job."""
     system, own = _fields(Path("/proc/meminfo")), _fields(Path("/proc/self/status"))
     used = {"ulimit -d": own.get("VmData", 0), "ulimit -v": own.get("VmSize", 0)}
-    below_rlimits = (limit - 1024 * used[name] for name, limit in _memory_rlimits().items())
+    below_rlimits = (limit - 1024 * used[name] for name, limit in _rlimits(_MEMORY_RLIMITS).items())
     return max(0, min([1024 * system.get("MemAvailable", 0), *below_rlimits, *_cgroup_memory_left()]))
 
 
@@ -55,8 +59,8 @@ def storable(text: str) -> str:
     return os.fsencode(text).decode(errors="backslashreplace")
 
 
-def _memory_rlimits() -> dict[str, int]:
-    limits = {name: resource.getrlimit(which)[0] for name, which in _MEMORY_RLIMITS.items()}
+def _rlimits(wanted: dict[str, int]) -> dict[str, int]:
+    limits = {name: resource.getrlimit(which)[0] for name, which in wanted.items()}
     return {name: limit for name, limit in limits.items() if limit != resource.RLIM_INFINITY}
 
 

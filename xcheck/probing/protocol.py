@@ -59,6 +59,13 @@ class Reader:
         if code := call(query, 0, None, self.size_pointer):
             return api.refusal(code)
         size = self._size.value
+        if size == _UNSET_SIZE and kind.size:
+            # Programs that know the type never ask for its size, so the value still counts.
+            guard("read")
+            blind = self.fixed(
+                api, lambda address: call(query, kind.size or 0, address, None), kind, kind.size, handles
+            )
+            return Answer(value=blind.value if blind.written is None else None, size_set=False)
         if size == _UNSET_SIZE:
             return Answer(size_set=False)
         if size > MAX_ANSWER_BYTES:

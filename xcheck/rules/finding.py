@@ -32,6 +32,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     actual: Value = None
     message: str
     log: str | None = None  # what the driver printed about it, such as a build log
+    extent: float | None = None  # how far the fault goes, where that can be told
     unit: str | None = None  # of `expected` and `actual`, where they are the query's values
     platform: str | None = None
     position: int | None = None  # of the device in its platform
@@ -55,6 +56,7 @@ class Fault(Struct, frozen=True):
     actual: Value = None
     severity: Severity | None = None  # where it isn't the rule's
     log: str | None = None
+    extent: float | None = None  # how far it goes, if that can be told; it stays `known` while this doesn't grow
 
 
 class Rule(Struct, frozen=True):
@@ -82,6 +84,7 @@ class Rule(Struct, frozen=True):
             actual=fault.actual,
             message=f"{fault.message} The log says: {fault.log}" if fault.log else fault.message,
             log=fault.log,
+            extent=fault.extent,
             unit=(unit_of(row) or None) if row and self.name.startswith("baseline.") else None,
             platform=subject.platform.name,
             position=subject.position if subject.is_device else None,

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from xcheck.catalog.table import Standing
 from xcheck.machine import Subject
 from xcheck.probing.protocol import ACCEPTED, MAX_ANSWER_BYTES, SHORT_BUFFER
@@ -68,7 +70,7 @@ def unwritten(subject: Subject) -> Iterator[Fault]:
         if answer.written is not None and not _lacks_only_terminator(answer):
             row = subject.row(key)
             size = answer.size or subject.catalog.declared_type(subject, row).size
-            message = f"{row.name} writes only {count(answer.written, 'byte')}{f' of {size}' if size else ''}."
+            message = f"{row.name} writes {answer.written} of its {f'{size} ' if size else ''}bytes."
             yield excused(subject, key, message, size, answer.written)
 
 
@@ -82,9 +84,11 @@ def overrun(subject: Subject) -> Iterator[Fault]:
     for key, answer in subject.irregular:
         if answer.overrun:
             message = f"{subject.row(key).name} writes {count(answer.overrun, 'byte')} outside the buffer."
+            extent = answer.overrun
             if answer.paths.get(SHORT_BUFFER) == ACCEPTED:
+                extent = MAX_ANSWER_BYTES  # the fault is the same when the answer grows
                 message += f" It ignores the buffer's size, and its answer has {count(answer.size or 0, 'byte')}."
-            yield excused(subject, key, message, 0, answer.overrun)
+            yield replace(excused(subject, key, message, 0, answer.overrun), extent=extent)
 
 
 @rule("size.unterminated", "error", "A string has no terminator, so callers read past its end.")

@@ -141,6 +141,11 @@ class Snapshot(Struct, kw_only=True):
         return list(dict.fromkeys(driver.backend for driver in self.drivers))
 
     @property
+    def looked_for(self) -> set[str]:
+        """Those, and the ones that found none."""
+        return {*self.backends, *self.environment.absent}
+
+    @property
     def replayed(self) -> bool:
         return any(driver.origin == REPLAY for driver in self.drivers)
 

@@ -166,7 +166,10 @@ class Evidence:
         if section is None and rule.name.startswith("spec."):
             section = DEVICE_TABLE if self.subject.is_device else PLATFORM_TABLE
         citation = f' (API specification, "{section}")' if section else ""
-        self.faults.setdefault(rule.name, []).append(Fault(query, f"{message}{citation}.", expected, actual, severity))
+        # A limit that rises, and is still below its minimum, is the same fault.
+        extent = -actual if rule.name == "spec.minimum" and isinstance(actual, int) else None
+        fault = Fault(query, f"{message}{citation}.", expected, actual, severity, extent=extent)
+        self.faults.setdefault(rule.name, []).append(fault)
 
     def dismiss(self, claim: Claim) -> None:
         if claim.member is None:
