@@ -27,7 +27,7 @@ class Runtime(Struct, frozen=True):
     env: dict[str, str | None] = field(default_factory=dict)  # for that process; None unsets a variable
     options: dict[str, Any] = field(default_factory=dict)  # JSON data for the backend's own probe
     over: str | None = None  # for a layer, the library of the driver under it
-    package: str | None = None  # the unpacked folder whose libraries it must use
+    package: str | None = None  # the unpacked folder, or the library, whose neighbours it must load
     registrations: int = 1
     origin: str = PROBE
     stands_for: str | None = None  # for a replay, the backend whose answers it gives

@@ -43,10 +43,13 @@ def libraries_in(folder: Path, names: Iterable[str]) -> list[str]:
     return sorted({os.path.realpath(path) for path in paths})
 
 
-def shared_objects(folder: Path) -> Iterator[Path]:
+def shared_objects(place: Path) -> Iterator[Path]:
+    """The libraries below a folder; or, for a library, those beside it unless they are the system's."""
+    if not place.is_dir() and (place.parent / "libc.so.6").exists():
+        return iter(())
+    found = place.rglob("*.so*") if place.is_dir() else place.parent.glob("*.so*")
     # A toolkit's stubs folder holds libraries that only serve the linker.
-    paths = (path for path in sorted(folder.rglob("*.so*")) if path.parent.name != "stubs")
-    return filter(is_native_library, paths)
+    return filter(is_native_library, (path for path in sorted(found) if path.parent.name != "stubs"))
 
 
 def is_native_library(path: str | Path) -> bool:

@@ -46,9 +46,9 @@ def chosen(path: Path, known_libraries: Sequence[str]) -> list[Runtime]:
     if path.suffix != ".icd":
         return [_library(str(path)).runtime()]
     entry = _read_icd(path, near=[path.parent])
-    if not os.path.exists(entry.path) and path.parent.match("etc/OpenCL/vendors"):
-        # A prefix that was moved, or whose installer never filled in the path.
-        entry = _Entry(find_library(str(path.parents[3] / "lib" / Path(entry.path).name)) or entry.path)
+    if not entry.problem and path.parent.match("etc/OpenCL/vendors") and path.parent != _SYSTEM_VENDORS:
+        # An unpacked package, or a prefix that was moved: the file names where an installer would put the library.
+        entry = _Entry(_inside(path.parents[3].resolve(), _library_named_by(path) or "") or entry.path)
     if entry.problem:
         raise XcheckError(f"{path}: {entry.problem}. Name the driver's library instead.")
     return [entry.runtime()]

@@ -127,3 +127,10 @@ def test_slices_made_anew_in_the_same_layout_are_no_change():
 )
 def test_a_changed_layout_is_one_finding(old, new):
     assert new_findings(xcheck.diff(old().snapshot, new().snapshot)) == [("baseline.layout", "error")]
+
+
+def test_files_that_cannot_be_paired_say_so():
+    other = Edited(1, ["nvml"]).as_twin().set("nvml", "nvmlDeviceGetPciInfo(busId)", "00000000:17:00.0")
+    cuda = Edited(1, ["cuda"]).saved("cuda.json")
+    assert xcheck.lint(cuda, Edited(1, ["nvml"]).saved("same.json")).notes == []
+    assert "Not cross-checked" in xcheck.lint(cuda, other.saved("other.json")).notes[0]

@@ -120,3 +120,18 @@ def test_secrets_and_paths_in_the_environment_are_not_stored(pocl):
     env = pocl | {"POCL_API_TOKEN": "hunter2", "POCL_CACHE_DIR": "/var/tmp/job17", "POCL_DEBUG": "0"}
     text = cli("snapshot", "--backend=opencl", "--depth=device", env=env).out
     assert ("hunter2" in text, "job17" in text, "POCL_DEBUG" in text) == (False, False, True)
+
+
+@pytest.mark.parametrize("home", ["/proc/none", ""])
+def test_a_job_without_a_home_folder_still_checks(home):
+    env = {"OCL_ICD_VENDORS": runtimes.opencl("pocl"), "OCL_ICD_FILENAMES": "", "XDG_CACHE_HOME": ""}
+    assert cli("record", "--backend=opencl", env=env).code == 0
+    as_user = ["setpriv", "--bounding-set=-dac_override"] * (os.getuid() == 0)
+    assert cli("check", "--fail-on=info", env=env | {"HOME": home}, prefix=as_user).code == 0
+
+
+def test_a_report_does_not_overwrite_a_dump():
+    dump = (runtimes.ROOT / "tests/fixtures/h100-nvidia-smi.xml").read_bytes()
+    Path("nodes").mkdir()
+    Path("nodes/n1.xml").write_bytes(dump)
+    assert (cli("fleet", "nodes", "--output=json=nodes/n1.xml").code, Path("nodes/n1.xml").read_bytes()) == (2, dump)

@@ -93,18 +93,19 @@ def library(path, soname, *flags):
     return path
 
 
+@pytest.mark.parametrize("named_by", ["", "lib/libcuda.so.595.45"], ids=["folder", "library"])
 @pytest.mark.parametrize("pinned_to_installed", [False, True])
-def test_a_packages_own_libraries_are_the_ones_loaded(nvidia, tmp_path, pinned_to_installed):
+def test_a_packages_own_libraries_are_the_ones_loaded(nvidia, tmp_path, pinned_to_installed, named_by):
     machine, package = nvidia(), tmp_path / "package"
     installed = library(machine.cuda.folder / "libjit.so.1", "libjit.so.1")
-    own = library(package / "extra/libjit.so.595.45", "libjit.so.1")
-    core = FakeCuda(package / "core")
+    own = library(package / ("lib" if named_by else "extra") / "libjit.so.595.45", "libjit.so.1")
+    core = FakeCuda(package / ("lib" if named_by else "core"))
     core.library.write_bytes(core.library.read_bytes().replace(b"libcuda.so.1", b"libcore.so.1"))
     for ending in ("", ".table"):
         Path(f"{core.library}{ending}").rename(core.folder / f"libcore.so.1{ending}")
     pin = [f"-Wl,--disable-new-dtags,-rpath,{installed.parent}"] * pinned_to_installed
     library(package / "lib/libcuda.so.595.45", "libcuda.so.1", own, core.folder / "libcore.so.1", *pin)
-    run = validate(machine, "cuda", package)
+    run = validate(machine, "cuda", package / named_by)
     assert (run.code, str(installed if pinned_to_installed else own) in run.out) == (2 * pinned_to_installed, True)
 
 
@@ -130,3 +131,27 @@ def test_real_upgrades(installed, candidate, expected):
     assert run.findings(state="new", **expected)
     losses = [one for one in run.findings(state="new", severity="error") if one["rule"].startswith("baseline")]
     assert (run.code == 1 and losses) if candidate in ("pocl-6.0", "pocl-7.1") else not losses
+
+
+def test_each_of_several_candidates_must_be_compared(nvidia, tmp_path):
+    machine, sound = nvidia(), f"--driver=opencl={FakeOpenCL(tmp_path / 'next').library}"
+    for other in (runtimes.opencl("pocl"), machine.opencl.library):
+        assert machine.run("validate", "--depth=device", sound, f"--driver=opencl={other}").code == 2
+
+
+def test_an_unpacked_packages_icd_file_means_its_own_library(nvidia, tmp_path):
+    machine = nvidia()
+    FakeOpenCL(tmp_path / "deb/usr/lib").set("CL_DEVICE_MAX_COMPUTE_UNITS", 66)
+    icd = tmp_path / "deb/etc/OpenCL/vendors/nvidia.icd"
+    icd.parent.mkdir(parents=True)
+    icd.write_text(machine.opencl.library.name)
+    assert validate(machine, "opencl", icd).findings(rule="baseline.shrunk", actual=66)
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize(("backend", "part"), [("opencl", ""), ("ur", ""), ("ur", "lib/libur_loader.so.0")])
+def test_a_candidate_is_not_mixed_with_the_release_on_the_library_path(backend, part):
+    installed = runtimes.opencl("intel-2025.0.5")
+    env = {"OCL_ICD_VENDORS": installed, "OCL_ICD_FILENAMES": "", "LD_LIBRARY_PATH": installed.parent}
+    run = cli_json("validate", f"--driver={backend}={runtimes.prefix('intel-2025.2.2') / part}", env=env)
+    assert (run.findings(rule="driver.start"), run.json["gaps"]) == ([], [])

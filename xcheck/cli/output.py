@@ -17,6 +17,7 @@ from xcheck.config import Config, load_config
 from xcheck.errors import XcheckError
 from xcheck.inputs import baselines
 from xcheck.inputs.options import Settings
+from xcheck.loading import parse
 from xcheck.result import Result
 from xcheck.snapshot import codec
 
@@ -117,21 +118,28 @@ def _outputs(command: str, delivery: Delivery, config: Config) -> tuple[list[tup
     configured = {} if command in ("record", "show", "history") else config.defaults.output
     wanted = pairs("--output", "FORMAT=FILE", delivery.outputs) or list(configured.items())
     inputs = {os.path.realpath(path) for path in (*delivery.inputs, delivery.config) if path}
-    allowed, refusal = [], None
+    allowed: list[tuple[str, Path]] = []
+    refusal = None
     for name, path in wanted:
         try:
             reports.require_format(name, command)
             baselines.protect(path, *Settings({"config": config}).baseline_places(delivery.baseline))
-            if os.path.realpath(path) in inputs or _holds_snapshot(path):
+            target = os.path.realpath(path)
+            if path == files.STANDARD_INPUT:
+                raise XcheckError(f"--output {name}=- names no file. For standard output, use --format {name}.")
+            if target in inputs or _holds_answers(path):
                 raise XcheckError(f"--output {name}={path} would overwrite an input or a snapshot. Give another path.")
-            inputs.add(os.path.realpath(path))
+            if any(target == os.path.realpath(other) for _, other in allowed):
+                raise XcheckError(f"--output {name}={path} is another report's file too. Give each its own.")
             allowed.append((name, Path(path)))
         except XcheckError as error:
             refusal = refusal or error
     return allowed, refusal
 
 
-def _holds_snapshot(path: str) -> bool:
-    with suppress(OSError, XcheckError):
-        return os.path.isfile(path) and codec.is_snapshot(files.read_text(path))
+def _holds_answers(path: str) -> bool:
+    """Whether it is a snapshot, even a damaged one, or another tool's dump."""
+    with suppress(XcheckError):
+        text = files.read_text(path) if os.path.isfile(path) else ""
+        return codec.is_snapshot(text) or bool(text and parse(text, path).drivers)
     return False

@@ -11,6 +11,8 @@ from xcheck.machine import Machine
 from xcheck.result import Result
 from xcheck.rules import driver
 from xcheck.snapshot.model import Snapshot
+from xcheck.witnesses import physical_devices
+from xcheck.wording import tally
 
 
 def probe(**options: Unpack[Options]) -> Snapshot:
@@ -39,7 +41,14 @@ def lint(*sources: Source, **options: Unpack[Options]) -> Result:
     settings = Settings(options)
     snapshot = obtain(sources, settings)
     result = judge("lint", snapshot, settings.config, settings.fail_on, named_backends(settings, snapshot))
-    return replace(result, source=label(sources))
+    notes = result.notes + (_not_crossed(Machine(snapshot)) if len(sources) > 1 else [])
+    return replace(result, source=label(sources), notes=notes)
+
+
+def _not_crossed(machine: Machine) -> list[str]:
+    alone = [views[0] for views in physical_devices(machine) if len(views) == 1 and not views[0].is_cpu]
+    names = tally(f"{device.name} ({device.backend})" for device in alone)
+    return [f"Not cross-checked, as no device of the other files can be paired with them: {names}."] if alone else []
 
 
 def diff(old: Source, new: Source, **options: Unpack[Options]) -> Result:

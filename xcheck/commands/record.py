@@ -67,7 +67,7 @@ def _weigh_replacement(
     result = replace(judge("record", comparison, settings.config, None), baseline_source=str(path))
     dropped = list(dict.fromkeys(comparison.dropped))
     if not reaches(new.environment.depth, old.environment.depth) and not old.from_dump:
-        dropped.append(f"the depth {old.environment.depth}")
+        dropped.append(f"the depth {old.environment.depth} (--depth {old.environment.depth} keeps it)")
     serious = len([one for one in result.in_state("new") if at_least(one.severity, "warning")]) + len(result.gaps)
 
     refusal = None

@@ -26,30 +26,26 @@ def validate(**options: Unpack[Options]) -> Result:
     settings = Settings(options)
     if not settings.drivers:
         raise XcheckError("There is no candidate to validate. Name one with --driver BACKEND=PATH.")
-    request = replace(settings.request(_affected_backends(settings)), list_loaded=True)
-    as_installed = replace(request, drivers={}, faults=())
+    request = replace(settings.request(_affected_backends(settings)), candidate=True)
+    as_installed = replace(request, drivers={}, faults=(), candidate=False)
     _refuse_installed_files(request, as_installed)
     # One after the other: a device in exclusive mode takes one context, and trials need its memory.
     installed, candidate = take_snapshot(as_installed), take_snapshot(request)
 
-    blocked = list(_reasons_not_to_judge(installed, candidate))
+    blocked = list(_reasons_not_to_judge(candidate))
     if blocked:
         return Result(command="validate", gaps=blocked, snapshot=candidate, baseline=installed)
     comparison = compare(installed, candidate, settings.config, visible_only=settings.visible_only)
     result = judge("validate", comparison, settings.config, settings.fail_on, list(settings.drivers))
+    paired = {id(driver) for _, driver in comparison.driver_pairs}
+    own = [one for one in candidate.drivers if one.backend in settings.drivers and not one.start_failure]
+    alone = [one for one in own if id(one) not in paired and (_has_devices(one) or not paired)]
     gaps = [
+        *(_no_counterpart(installed, driver) for driver in alone),
         *result.gaps,
         *_gaps_of_installed(installed, comparison.driver_pairs),
         *_borrowed_libraries(settings, candidate),
     ]
-    if not comparison.driver_pairs and not any(driver.start_failure for driver in candidate.drivers):
-        # Its faults can't be called new or known, so they don't decide.
-        return Result(
-            command="validate",
-            gaps=[_no_counterpart(installed, candidate)],
-            snapshot=candidate,
-            baseline=installed,
-        )
     return replace(
         result,
         gaps=list(dict.fromkeys(gaps)),
@@ -71,27 +67,34 @@ def _refuse_installed_files(request: Request, as_installed: Request) -> None:
     candidates, present = Finder(request), Finder(as_installed)
     for backend in request.drivers:
         installed = {runtime.library for runtime in present.runtimes(backend)}
-        chosen = {runtime.library for runtime in candidates.runtimes(backend)}
-        if chosen and chosen <= installed:
+        if chosen := installed & {runtime.library for runtime in candidates.runtimes(backend)}:
             raise XcheckError(
                 f"The candidate for {backend} is the installed driver, {listing(map(str, chosen))}, so comparing "
                 "them would prove nothing. Give the path of the new driver's files."
             )
 
 
-def _reasons_not_to_judge(installed: Snapshot, candidate: Snapshot) -> Iterator[str]:
+def _reasons_not_to_judge(candidate: Snapshot) -> Iterator[str]:
     for driver in candidate.drivers:
         if driver.start_failure and driver.start_failure.needs_other_kernel_module:
             cause = (driver.start_failure.detail or "").partition(":")[0]
             yield f"{driver.library} can't be judged here, as it needs another kernel module: {cause}. {_CANARY}"
 
 
-def _no_counterpart(installed: Snapshot, candidate: Snapshot) -> str:
-    offered, present = (listing(one.name for one in Machine(side).platforms) for side in (candidate, installed))
+def _has_devices(driver: Driver) -> bool:
+    return any(platform.devices for platform in driver.platforms)
+
+
+def _no_counterpart(installed: Snapshot, candidate: Driver) -> str:
+    backend = candidate.backend
+    offered, present = (
+        listing(one.name for one in Machine(side).platforms if one.backend == backend)
+        for side in (Snapshot(drivers=[candidate]), installed)
+    )
     broken = [start_message(driver, driver.start_failure) for driver in installed.drivers if driver.start_failure]
     return (
-        f"No installed driver has the candidate's platform ({offered or 'it lists none'}), so there is nothing to "
-        f"compare it with. Installed: {present or 'nothing that works'}. {' '.join([*broken, ''])}"
+        f"No installed driver has the candidate's platform ({offered or 'it lists none'}), so {candidate.library} "
+        f"can't be compared. Installed for {backend}: {present or 'nothing that works'}. {' '.join([*broken, ''])}"
         "`xcheck lint --driver` judges a driver alone."
     )
 
@@ -99,7 +102,7 @@ def _no_counterpart(installed: Snapshot, candidate: Snapshot) -> str:
 def _gaps_of_installed(installed: Snapshot, pairs: Sequence[tuple[Driver, Driver]]) -> Iterator[str]:
     """What couldn't be read of the driver being replaced can't be missed in the candidate."""
     replaced = [driver for driver in installed.drivers if any(driver is old for old, _ in pairs)]
-    if any(platform.devices for driver in replaced for platform in driver.platforms):
+    if any(map(_has_devices, replaced)):
         yield from (f"Installed: {gap}" for gap in own_gaps(Machine(replace(installed, drivers=replaced)), ()))
 
 
@@ -109,13 +112,17 @@ def _roots(settings: Settings) -> list[Path]:
 
 def _borrowed_libraries(settings: Settings, candidate: Snapshot) -> Iterator[str]:
     """A package's library that lost to an installed one of its name means that the wrong code was judged."""
-    for root in filter(Path.is_dir, _roots(settings)):
+    named = [path for path in _roots(settings) if path.is_dir()]
+    chosen = (Path(one.library) for one in candidate.drivers if one.backend in settings.drivers and one.library)
+    for root in (*named, *(path for path in set(chosen) if not any(map(path.is_relative_to, named)))):
         own = {str(path.resolve()) for path in shared_objects(root)}
         stems = set(map(library_stem, own))
         for driver in (one for one in candidate.drivers if one.library in own):
             loaded_stems = {library_stem(path) for path in driver.loaded if path in own}
             borrowed = [path for path in driver.loaded if library_stem(path) in stems - loaded_stems]
-            if borrowed:
+            # The driver under a layer is the installed one on purpose, with the libraries beside it.
+            under = PurePath(driver.over).parent if driver.over else None
+            if borrowed := [path for path in borrowed if PurePath(path).parent != under]:
                 yield f"{driver.library} loaded {listing(borrowed)} in place of the package's own. {_CANARY}"
 
 

@@ -17,7 +17,7 @@ DEVICE_LOST = Rule(
     "baseline.device_lost",
     "error",
     "A device of the baseline is gone.",
-    f"Read the kernel's log, and see that the job can write to its home folder, where drivers keep caches. {_FORCE}",
+    f"Read the kernel's log. {_FORCE}",
 )
 LAYOUT = Rule(
     "baseline.layout",

@@ -10,13 +10,16 @@ from xcheck.libraries import shared_objects
 _C_RUNTIME = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|util|pthread|python[\d.]*))\.so.*")
 
 
-def search_path(package: Path, library: str, scratch: Path) -> str:
+def search_path(package: Path, library: str, layer: str | None, scratch: Path) -> str:
     """A value for LD_LIBRARY_PATH: a folder of links, under `scratch`, to the package's libraries.
 
     An installer adds the links that give `libx.so.595.45` the name that others load it by, `libx.so.1`.
     An unpacked package lacks them, and the loader would quietly take the installed file instead.
     """
     beside_driver_first = sorted(shared_objects(package), key=lambda path: path.parent != Path(library).parent)
+    if layer and not Path(layer).is_relative_to(package if package.is_dir() else package.parent):
+        # The package may hold another release of the layer too, whose parts don't fit the installed one.
+        beside_driver_first[:0] = shared_objects(Path(layer))
     paths = [path for path in beside_driver_first if not _C_RUNTIME.fullmatch(path.name)]
     links: dict[str, Path] = {}
     for path in paths:

@@ -4,10 +4,11 @@ import os
 import re
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from xcheck import registry
 from xcheck.backend import Absent, Runtime, Search
@@ -31,7 +32,7 @@ class Request(Struct, frozen=True, kw_only=True):
     depth: Depth = "objects"
     timeout: float = DEFAULT_TIMEOUT
     faults: Sequence[str] = ()
-    list_loaded: bool = False
+    candidate: bool = False  # chosen drivers bring their own libraries, and what was loaded is listed
 
     def __post_init__(self) -> None:
         for name in (*self.backends, *self.drivers):
@@ -136,12 +137,17 @@ class Finder:
         backend, search = registry.backend(name), Search(self.runtimes, self._request.faults)
         try:
             if paths := self._request.drivers.get(name):
-                return [one for path in dict.fromkeys(paths) for one in backend.chosen(path, search)]
+                return [self._whole(one) for path in dict.fromkeys(paths) for one in backend.chosen(path, search)]
             return backend.installed(search)
         except (Absent, XcheckError):
             raise
         except Exception as error:
             raise registry.BrokenPlugin(f"its search failed ({type(error).__name__}: {error})") from error
+
+    def _whole(self, chosen: Runtime) -> Runtime:
+        """A candidate that is named by its library must not be judged on the installed driver's other parts."""
+        alone = self._request.candidate and not chosen.package and not chosen.stands_for
+        return replace(chosen, package=chosen.library) if alone else chosen
 
     def _refuse_unused_options(self, names: list[str], simulated: list[str]) -> None:
         used = {*names, *(under for name in names if (one := registry.working(name)) for under in one.over)}
@@ -162,16 +168,32 @@ def _task(request: Request, name: str, runtime: Runtime, stack: ExitStack) -> Ta
         registrations=runtime.registrations,
     )
     env = dict(runtime.env)
+    if not _cache_is_writable():
+        # A service account often has no home. Some drivers then list no device, or crash in their compiler.
+        with suppress(OSError):
+            env["XDG_CACHE_HOME"] = str(_scratch_folder(stack))
     if runtime.package:
-        from tempfile import TemporaryDirectory
-
         from xcheck.probing.package import search_path
 
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="xcheck-")))
-        links = search_path(Path(runtime.package), runtime.over or runtime.library or "", scratch)
+        scratch = _scratch_folder(stack)
+        layer = runtime.library if runtime.over else None
+        links = search_path(Path(runtime.package), runtime.over or runtime.library or "", layer, scratch)
         env["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, (links, env.get("LD_LIBRARY_PATH"))))
-    job = Job(registry.entry_points()[name], runtime, request.depth, request.list_loaded)
+    job = Job(registry.entry_points()[name], runtime, request.depth, request.candidate)
     return Task(job, driver, env)
+
+
+def _scratch_folder(stack: ExitStack) -> Path:
+    from tempfile import TemporaryDirectory
+
+    return Path(stack.enter_context(TemporaryDirectory(prefix="xcheck-", ignore_cleanup_errors=True)))
+
+
+def _cache_is_writable() -> bool:
+    if not (named := os.environ.get("XDG_CACHE_HOME")) and not os.environ.get("HOME"):
+        return False
+    cache = Path(named or f"{os.environ['HOME']}/.cache").absolute()
+    return os.access(next(folder for folder in (cache, *cache.parents) if os.path.exists(folder)), os.W_OK)
 
 
 def _environment(request: Request, names: list[str], absent: dict[str, Absence]) -> Environment:

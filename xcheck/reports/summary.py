@@ -135,6 +135,8 @@ def remedies(result: Result) -> dict[str, list[str]]:
         if rule := vocabulary.rule_of(backend, name):
             # Peers are not recorded.
             remedy = _RECORD_AGAIN.sub("", rule.remedy) if result.groups and not result.baseline_source else rule.remedy
+            if result.command == "validate" and name.startswith("baseline."):
+                remedy = "Hold the upgrade back if your programs rely on this. If they don't, waive it in xcheck.toml."
             if remedy and name not in advice.setdefault(remedy, []):
                 advice[remedy].append(name)
     return advice
