@@ -28,6 +28,8 @@ from xcheck.snapshot.model import (
 
 _MOST_PLATFORMS, _MOST_DEVICES = 128, 1024  # in a dump
 
+_CONTAINERS = frozenset({list, dict})
+
 
 def load(path: StrPath) -> Snapshot:
     """Reads a snapshot or a dump; "-" is standard input. Nothing that the file names is loaded or run."""
@@ -116,7 +118,7 @@ def _conform(answers: dict[str, Answer], catalog: Catalog) -> None:
             if row and row.name != query:
                 answers[answer_key(row.name, on)] = answers.pop(key)
         value = answer.value
-        if (type(value) in (list, dict) or answer.expected) and (_too_deep(value) or _too_deep(answer.expected)):
+        if (type(value) in _CONTAINERS or answer.expected) and (_too_deep(value) or _too_deep(answer.expected)):
             raise XcheckError(codec.TOO_DEEP)
         if value is not None and row and not row.type.accepts(value):
             raise XcheckError(f"the value of {key} is not a {row.type.name}. Restore the file, or record it again")
@@ -126,4 +128,5 @@ def _too_deep(value: Value, room: int = codec.MAX_NESTING) -> bool:
     if not isinstance(value, list | dict):
         return False
     members = value.values() if isinstance(value, dict) else value
-    return room == 0 or any(_too_deep(member, room - 1) for member in members)
+    nests = not _CONTAINERS.isdisjoint(map(type, members))
+    return room == 0 or (nests and any(_too_deep(member, room - 1) for member in members))
