@@ -12,6 +12,7 @@ import sys
 import tempfile
 import timeit
 from collections.abc import Callable, Mapping
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -20,13 +21,15 @@ from deepdiff import DeepDiff
 
 import xcheck
 from benchmarks.timing import XCHECK, median_seconds, print_table
+from xcheck.loading import parse
 
 BACKENDS = ("--backend=opencl", "--backend=cuda", "--depth=device")
 SIZES = (8, 80)
+TESTS = Path(__file__).parent.parent / "tests"
 
 
 def fake_machine(folder: Path, gpus: int) -> Any:
-    sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+    sys.path.insert(0, str(TESTS))
     return import_module("fake_cuda").FakeNvidia(folder, gpus)
 
 
@@ -90,7 +93,17 @@ def measure(folder: Path, gpus: int) -> None:
     print_table(in_process, "xcheck.diff(snapshots)")
 
 
+def measure_importers() -> None:
+    print("\nImporting the H100's dumps: once, and ten runs in one file.")
+    for fixture in sorted((TESTS / "fixtures").glob("h100-*")):
+        if fixture.stem not in ("h100-cuda", "h100-opencl"):
+            text = fixture.read_text()
+            once, tenfold = (best_seconds(partial(parse, text * times, fixture.name)) for times in (1, 10))
+            print(f"{fixture.name:<24} {once * 1000:6.1f} ms {tenfold * 1000:6.1f} ms")
+
+
 if __name__ == "__main__":
     for size in SIZES:
         with tempfile.TemporaryDirectory() as scratch:
             measure(Path(scratch), size)
+    measure_importers()

@@ -31,6 +31,7 @@ from xcheck.loading import load
 from xcheck.machine import Subject
 from xcheck.probing.confinement import denied_files, host_memory_available, memory_is_limited
 from xcheck.probing.handles import list_handles
+from xcheck.probing.process import memory_file
 from xcheck.probing.protocol import Api, FixedCall, SizedCall
 from xcheck.probing.session import Busy, CannotProbe, DriverError, NotAsked, Session, StartFailure, Target
 from xcheck.probing.threads import prepare_for_numpy
@@ -121,6 +122,7 @@ __all__ = [
     "list_handles",
     "listing",
     "load",
+    "memory_file",
     "memory_is_limited",
     "most_that_works",
     "pci_from_text",

@@ -14,7 +14,7 @@ from itertools import count, islice
 
 from msgspec import Struct, json
 
-from xcheck.plugin import CannotProbe
+from xcheck.plugin import CannotProbe, memory_file
 from xcheck_offload import VENDORS
 from xcheck_offload.tables import MAKERS, SCOPES, TABLES, scope_of
 
@@ -54,7 +54,7 @@ class Learning:
     """The child process. Start it before olInit."""
 
     def __init__(self, library: ctypes.CDLL, path: str) -> None:
-        self._result = os.memfd_create("xcheck-abi")
+        self._result = memory_file()
         self._child = os.fork()
         if not self._child:
             try:
@@ -104,7 +104,7 @@ def _errors(path: str) -> list[str]:
 
 class _Tracer:
     def __init__(self, library: ctypes.CDLL) -> None:
-        self._library, self._log, self._position = library, os.memfd_create("xcheck-trace"), 0
+        self._library, self._log, self._position = library, memory_file(), 0
         self.parameters: dict[str, list[str]] = {}
         self.errors: dict[str, int] = {}  # those met on the way
         os.dup2(self._log, 2)

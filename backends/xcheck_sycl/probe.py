@@ -8,7 +8,16 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-from xcheck.plugin import CannotProbe, DriverError, NotAsked, Session, StartFailure, Value, prepare_for_numpy
+from xcheck.plugin import (
+    CannotProbe,
+    DriverError,
+    NotAsked,
+    Session,
+    StartFailure,
+    Value,
+    memory_file,
+    prepare_for_numpy,
+)
 from xcheck_sycl.catalog import ATTRIBUTE_OF, CATALOG, COMPONENTS, DEVICE, INTEL, PEERS
 
 _WITH_PEERS = ("level_zero", "cuda", "hip")
@@ -112,7 +121,7 @@ class _Log:
     """When SYCL throws, dpctl gives 0 or nothing, and only its log says so."""
 
     def __init__(self) -> None:
-        self._file, self._position = os.memfd_create("xcheck-dpctl"), 0
+        self._file, self._position = memory_file(), 0
         os.dup2(self._file, 2)
 
     def watching(self, get: partial[Value]) -> Value:

@@ -68,6 +68,7 @@ class Probe:
             environment = _environment(self.request, [*self._found, *self._finder.absent], self._finder.absent)
             for name in self._found:
                 registry.catalog(name)
+                registry.rules(name)
             self._supervisor.wait(self.request.timeout)
         return Snapshot(
             drivers=[task.driver for task in self._supervisor.tasks],

@@ -1,5 +1,6 @@
 """Starts and ends one worker process."""
 
+import ctypes
 import fcntl
 import gc
 import os
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _KILL_PATIENCE_SECONDS = 2.0  # a process stuck in the kernel can't be killed, and is left
 _PIPE_BYTES = 1 << 20
+_CLOSE_ON_EXEC = 1
 
 _is_cli = False
 _dying: list["Process"] = []
@@ -33,11 +35,19 @@ def run_as_cli() -> None:
     _is_cli = True
 
 
+def memory_file() -> int:
+    """A file that needs no disk. The Pythons of conda and uv are built without `os.memfd_create`."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"xcheck", _CLOSE_ON_EXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
+
+
 class Process:
     """A worker in a process group of its own. `channel` has its answers, `chatter` what the driver prints."""
 
     def __init__(self, job: Job, env: Mapping[str, str | None], turn_lock: int) -> None:
-        marker = os.memfd_create("xcheck-marker")
+        marker = memory_file()
         os.ftruncate(marker, Marker.SIZE)
         self.marker = Marker(marker)
         self.channel, channel = os.pipe()

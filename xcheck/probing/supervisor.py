@@ -19,7 +19,7 @@ from xcheck.probing.messages import (
     Marker,
     Skipped,
 )
-from xcheck.probing.process import Process, reap, reap_soon
+from xcheck.probing.process import Process, memory_file, reap, reap_soon
 from xcheck.snapshot.model import Answer, Device, Driver, Failure, Platform, Record
 
 # How many times in a row a driver may do each before the rest of it is "not asked".
@@ -166,7 +166,7 @@ def _patience(process: Process, timeout: float) -> float:
 class Supervisor:
     def __init__(self, tasks: Sequence[Task]) -> None:
         self.tasks = tasks
-        self._turn_lock = os.memfd_create("xcheck-turn")
+        self._turn_lock = memory_file()
 
     def start(self) -> None:
         for task in self.tasks:
