@@ -2,12 +2,11 @@
 
 import subprocess
 from functools import cache
+from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
-import cmarkgfm
 import html5lib
-from cmarkgfm.cmark import Options
 from msgspec.structs import replace
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -127,7 +126,10 @@ def page(html):
 
 def rendered(markdown):
     """As GitHub's own parser renders it, with raw HTML let through."""
-    html = cmarkgfm.github_flavored_markdown_to_html(markdown, options=Options.CMARK_OPT_UNSAFE)
+    runtimes.require(find_spec("cmarkgfm"), "cmarkgfm")
+    import cmarkgfm
+
+    html = cmarkgfm.github_flavored_markdown_to_html(markdown, options=cmarkgfm.Options.CMARK_OPT_UNSAFE)
     return html5lib.parseFragment(html, namespaceHTMLElements=False)
 
 
