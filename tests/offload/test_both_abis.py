@@ -153,3 +153,12 @@ def test_the_gpu_is_compared_with_the_native_one(run, tmp_path, native, fake, ch
     lint = run("lint", "newer", changes, *options)
     assert {(one["property"], one["severity"]) for one in lint.findings(rule="cross.mismatch")} == found
     assert [one["device"] for one in lint.findings(rule="cross.unpaired")] == ["Host Offload Device"]
+
+
+@pytest.mark.parametrize(
+    ("name", "units", "conflict"), [("gfx1100", 264, False), ("gfx1100", 396, True), ("gfx90a", 264, True)]
+)
+def test_only_rdna_counts_twice_the_compute_units_of_opencl(run, tmp_path, name, units, conflict):
+    options = ("--backend=opencl", f"--driver=opencl={FakeOpenCL(tmp_path / 'opencl').library}", "--depth=device")
+    lint = run("lint", "newer", f"gpu:NAME={name} gpu:NUM_COMPUTE_UNITS={units}", *options)
+    assert ("compute_units" in {one["property"] for one in lint.findings(rule="cross.mismatch")}) == conflict
