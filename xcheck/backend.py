@@ -77,7 +77,7 @@ class Backend(ABC):
     libraries: ClassVar[tuple[str, ...]] = ()  # file names of the driver's library, best first
     over: ClassVar[tuple[str, ...]] = ()  # for a layer, the backends that it sits on
     simulated: ClassVar[bool] = False  # runs by default only where no driver is installed
-    visibility: ClassVar[Mapping[str, str]] = {}  # variable -> regex for the vendors or names it can hide
+    visibility: ClassVar[Mapping[str, str]] = {}  # variable -> regex for the vendors or names it can hide; inner first
     device_files: ClassVar[Mapping[str, str]] = {}  # glob of device files -> the same kind of regex
     tuning: ClassVar[str | None] = None  # regex for the variables that tune the driver
     ignores_visibility: ClassVar[bool] = False  # it also lists devices that the job was not given

@@ -12,8 +12,8 @@ from xcheck.dumps import partial_message, several_runs
 from xcheck.errors import XcheckError
 from xcheck.machine import Machine, Subject
 from xcheck.result import Result
-from xcheck.rules.driver import driver_name, start_message
-from xcheck.rules.finding import SEVERITIES, Finding, Severity
+from xcheck.rules.driver import START, driver_name, start_message
+from xcheck.rules.finding import SEVERITIES, Finding, Severity, driver_id
 from xcheck.rules.lint import lint
 from xcheck.snapshot.model import Snapshot, reaches
 from xcheck.witnesses import given_to_the_job, layer_of
@@ -74,13 +74,17 @@ def judge(
 
 
 def _without_the_jobs_doing(findings: Sequence[Finding], comparison: Comparison) -> tuple[list[Finding], list[str]]:
-    """The findings that the job's confinement doesn't explain, and a gap for each object that it may have cost."""
+    """The findings that confinement doesn't explain, and a gap for each start or object that it may have cost."""
     limits = comparison.confinement.obstructing()
+    failures = {driver_id(driver): driver.start_failure for driver in comparison.new.snapshot.drivers}
+    died = {name for name, failure in failures.items() if limits and failure and failure.status == "crashed"}
     kept, gaps = [], []
     for one in findings:
         row = registry.catalog(one.backend or "").find(one.query or "") if limits else None
-        if row and row.kind == "make" and one.state == "new":
-            gaps.append(f"{one.device} can't be judged in this job, as {limits}: {one.message} Lift the limit.")
+        if (row and row.kind == "make" and one.state == "new") or (one.rule == START.name and one.subject in died):
+            gaps.append(
+                f"{one.device or one.backend} can't be judged in this job, as {limits}: {one.message} Lift the limit."
+            )
         # A limit that the job pushed below a minimum is no fault of the driver.
         elif (one.subject, one.query) not in comparison.confined or not one.rule.startswith(_OF_VALUES):
             kept.append(one)
@@ -162,7 +166,7 @@ def _comparison_notes(comparison: Comparison) -> Iterator[str]:
 
 
 def _says_too_little(device: Subject) -> bool:
-    if device.driver.is_dump or device.driver.cut_short:
+    if not device.driver.is_whole_probe:
         return False
     answers = device.answers.values()
     values = sum(answer.value is not None for answer in answers)

@@ -41,15 +41,16 @@ def save(snapshot: Snapshot, path: StrPath) -> None:
     files.write_atomically(Path(path), codec.encode(snapshot))
 
 
-def load_together(paths: Sequence[StrPath]) -> Snapshot:
-    """Several files of one machine, as one snapshot."""
-    snapshots = [load(path) for path in paths]
-    source: dict[str, StrPath] = {}
-    for path, snapshot in zip(paths, snapshots, strict=True):
+def load_together(sources: Sequence[StrPath | Snapshot]) -> Snapshot:
+    """Several sources of one machine, as one snapshot."""
+    snapshots = [one if isinstance(one, Snapshot) else load(one) for one in sources]
+    source: dict[str, str] = {}
+    for one, snapshot in zip(sources, snapshots, strict=True):
+        name = "a snapshot" if isinstance(one, Snapshot) else files.label(one)
         if twice := next((backend for backend in snapshot.backends if backend in source), None):
-            both = f"{files.label(source[twice])} and {files.label(path)}"
+            both = f"{source[twice]} and {name}"
             raise XcheckError(f"{both} both describe {twice}. Give one of them, or compare them with `diff`.")
-        source |= dict.fromkeys(snapshot.backends, path)
+        source |= dict.fromkeys(snapshot.backends, name)
     ours = next((snapshot for snapshot in snapshots if not snapshot.from_dump), snapshots[0])
     absent = {name: why for name, why in ours.environment.absent.items() if name not in source}
     drivers = [driver for snapshot in snapshots for driver in snapshot.drivers]

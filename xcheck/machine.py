@@ -113,6 +113,11 @@ class Subject:
     def is_cpu(self) -> bool:
         return self.get("device_type") in ("cpu", "host")
 
+    @property
+    def is_simulated(self) -> bool:
+        backend = registry.working(self.backend)
+        return bool(backend and backend.simulated)
+
     def _trusted(self, query: str) -> Value:
         value = self.value(query)
         return None if value is None or self.standing(query) is Standing.FOREIGN else value

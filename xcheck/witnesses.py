@@ -87,7 +87,7 @@ def disagreements(link: Link) -> Iterator[Disagreement]:
 
 
 def _comparable(first: Subject, second: Subject) -> bool:
-    if first.backend == second.backend or _simulated(first) or _simulated(second):
+    if first.backend == second.backend or first.is_simulated or second.is_simulated:
         return False
     if not layer_of(second.backend):
         return True
@@ -96,11 +96,6 @@ def _comparable(first: Subject, second: Subject) -> bool:
         under or first.driver.library,
         None,
     )
-
-
-def _simulated(platform: Subject) -> bool:
-    found = registry.working(platform.backend)
-    return bool(found and found.simulated)
 
 
 def _link_devices(first: Subject, second: Subject) -> Iterator[Link]:

@@ -14,11 +14,11 @@ class UnifiedRuntime(Backend):
     libraries = ("libur_loader.so.0",)
     over = ("opencl", "cuda")
     # OpenCL's patterns come last, as they name the vendor that each setting concerns.
-    visibility = {name: whom for native in _NATIVE for name, whom in native.visibility.items()} | {
+    visibility = {
         "ONEAPI_DEVICE_SELECTOR": "",
         "UR_ADAPTERS_FORCE_LOAD": "",
         "HIP_VISIBLE_DEVICES": xcheck_opencl.backend.visibility["ROCR_VISIBLE_DEVICES"],
-    }
+    } | {name: whom for native in _NATIVE for name, whom in native.visibility.items()}
     device_files = xcheck_opencl.backend.device_files
     tuning = "|".join(("UR_(L0|CUDA|HIP|LOADER)_|SYCL_(PI|UR)_", *(native.tuning or "" for native in _NATIVE)))
 

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 import runtimes
+import xcheck
 from editing import Edited
+from fake_cuda import FakeCuda, FakeNvidia
 from fake_opencl import ALL
 from running import cli, cli_json
 
@@ -254,3 +256,52 @@ def test_no_option_writes_over_another_runs_baseline():
         assert cli("record", "--backend=host", f"--baseline={place}").code == 0
     assert cli("check", "--baseline=other.json", f"--save={OWN}").code == 2
     assert cli("check", "--baseline=").code == 2
+
+
+def test_a_gpu_node_never_passes_on_a_baseline_that_did_not_look_for_its_driver(tmp_path):
+    cuda = FakeCuda(tmp_path / "driver")
+    env = {"OCL_ICD_VENDORS": runtimes.opencl("pocl"), "OCL_ICD_FILENAMES": "", "LD_LIBRARY_PATH": cuda.folder}
+    for name, more in (("cpu", []), ("gpu", ["--backend=cuda"])):
+        options = ("--backend=opencl", *more, "--depth=device", f"--baseline=baselines/{name}.json")
+        assert cli("record", *options, env=env).code == 0
+    assert cli_json("check", env=env).json["baseline"] == "baselines/gpu.json"
+    for code, verdict in ((803, 1), (100, 2)):
+        cuda.fault("cuInit", code)
+        assert cli("check", "--save=nights/", env=env).code == verdict
+    assert len(list(Path("nights").iterdir())) == 2
+
+
+def test_a_candidate_is_not_safe_where_the_installed_driver_does_not_start(nvidia, tmp_path):
+    machine, candidate = nvidia(), FakeNvidia(tmp_path / "candidate", 1)
+    machine.cuda.fault("cuInit", 999)
+    drivers = (f"--driver=cuda={candidate.cuda.library}", f"--driver=opencl={candidate.opencl.library}")
+    run = machine.run("validate", "--depth=device", *drivers)
+    assert (run.code, "doesn't start" in run.err) == (2, True)
+
+
+def test_a_snapshot_without_the_objects_that_it_claims_is_no_pass():
+    env = {"OCL_ICD_VENDORS": runtimes.opencl("pocl"), "OCL_ICD_FILENAMES": ""}
+    Path("old.json").write_text(cli("snapshot", "--backend=opencl", env=env).out)
+    new = xcheck.load("old.json")
+    device = new.drivers[0].platforms[0].devices[0]
+    device.answers = {key: answer for key, answer in device.answers.items() if ":" not in key}
+    assert xcheck.diff("old.json", new).exit_code == 2
+    assert xcheck.diff("old.json", new, depth="device").exit_code == 0
+
+
+@pytest.mark.parametrize(("confinement", "code"), [({}, 1), ({"ulimit -d": 120 << 20}, 2)])
+def test_a_crash_at_the_start_may_be_the_jobs_memory_limit(nvidia, confinement, code):
+    machine = nvidia().record()
+    machine.opencl.fault_at_start("crash")
+    Path("new.json").write_text(cli("snapshot", "--depth=device", *machine.backends, env=machine.env).out)
+    new = xcheck.load("new.json")
+    new.environment.confinement |= confinement
+    assert xcheck.diff(OWN, new).exit_code == code
+
+
+def test_snapshots_and_files_are_judged_together():
+    cuda = Edited(1, ["cuda"]).set("cuda", "cuDeviceGetName", "Another")
+    for source in (cuda.snapshot, cuda.saved("cuda.json")):
+        assert "cross.mismatch" in {one.rule for one in xcheck.lint(Edited(1, ["opencl"]).snapshot, source).failures}
+    with pytest.raises(xcheck.XcheckError, match="both describe cuda"):
+        xcheck.lint(cuda.snapshot, "cuda.json")

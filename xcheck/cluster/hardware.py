@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from xcheck import registry
 from xcheck.machine import Machine, Subject, library_stem
 
 # What comes and goes with a driver's version: "pthread-haswell-MODEL", "VENDOR MODEL", "MODEL (LLVM 15.0.6, 256 bits)".
@@ -34,14 +33,14 @@ class Hardware(Struct, frozen=True):
 
 
 def hardware_of(machine: Machine) -> Hardware:
-    real = [device for device in machine.devices if not _is_simulated(device)]
+    real = [device for device in machine.devices if not device.is_simulated]
     gpus = [device for device in real if not device.is_cpu]
-    idle = [one for one in machine.snapshot.drivers if not any(platform.devices for platform in one.platforms)]
+    idle = [one for one in machine.snapshot.drivers if not one.has_devices]
     return Hardware(
         gpus=frozenset(map(_model, gpus)),
         # Two runtimes on one processor are two devices, with limits of their own.
         cpus=frozenset(f"{device.platform.name}: {_model(device)}" for device in real if device.is_cpu),
-        simulated=frozenset(_model(device) for device in machine.devices if _is_simulated(device)),
+        simulated=frozenset(_model(device) for device in machine.devices if device.is_simulated),
         libraries=frozenset(library_stem(device.driver.library) or "" for device in gpus) - {""},
         idle_libraries=frozenset(library_stem(driver.library) or "" for driver in idle),
     )
@@ -108,11 +107,6 @@ class Families:
         """A few nodes with models A and B don't make outliers of the many with only A and the many with only B."""
         parts = {one.gpus for one in self._with_any(family) if one.gpus < family}
         return family == frozenset().union(*(part for part in parts if self._sizes[part] >= self._sizes[family]))
-
-
-def _is_simulated(device: Subject) -> bool:
-    backend = registry.working(device.backend)
-    return bool(backend and backend.simulated)
 
 
 def _model(device: Subject) -> str:

@@ -39,7 +39,7 @@ def check(baseline: StrPath | None = None, *, save: StrPath | None = None, **opt
         try:
             path = baselines.choose(location, found, new)
         except XcheckError as error:
-            return _without_baseline(new, settings, str(error))
+            return _saved(_without_baseline(new, settings, str(error)), new, save)
         old = found[path]
         if (request := request_for(settings, [old])).depth != first_look.depth:
             new = take_snapshot(request)
@@ -52,7 +52,7 @@ def check(baseline: StrPath | None = None, *, save: StrPath | None = None, **opt
     )
     result = judge("check", comparison, settings.config, settings.fail_on, named_backends(settings, new))
     result = replace(result, baseline_source=files.label(path), notes=notes + result.notes)
-    return result if save is None else _saved(result, new, save)
+    return _saved(result, new, save)
 
 
 def _with_missing_plugins(new: Snapshot, old: Snapshot, settings: Settings) -> Snapshot:
@@ -71,7 +71,9 @@ def _without_baseline(new: Snapshot, settings: Settings, problem: str) -> Result
     return replace(result, findings=failures, gaps=[problem, *result.gaps], notes=[])
 
 
-def _saved(result: Result, snapshot: Snapshot, place: StrPath) -> Result:
+def _saved(result: Result, snapshot: Snapshot, place: StrPath | None) -> Result:
+    if place is None:
+        return result
     path = Path(place)
     if files.names_folder(place):
         stem = f"{file_stem(snapshot.host or '')}-{(snapshot.time or '').replace('-', '').replace(':', '')}"

@@ -16,6 +16,7 @@ from xcheck.probing.probe import Finder, Request, take_snapshot
 from xcheck.result import Result
 from xcheck.rules.driver import driver_name, start_message
 from xcheck.snapshot.model import Driver, Snapshot, reaches
+from xcheck.witnesses import given_to_the_job
 from xcheck.wording import listing
 
 _CANARY = "Try it on a canary: run `xcheck record` on one node, upgrade that node, then run `xcheck check` there."
@@ -35,11 +36,13 @@ def validate(**options: Unpack[Options]) -> Result:
     blocked = list(_reasons_not_to_judge(candidate))
     if blocked:
         return Result(command="validate", gaps=blocked, snapshot=candidate, baseline=installed)
-    comparison = compare(installed, candidate, settings.config, visible_only=settings.visible_only)
+    if settings.visible_only:
+        installed, candidate = given_to_the_job(installed), given_to_the_job(candidate)
+    comparison = compare(installed, candidate, settings.config)  # one job ran both, so it explains no loss
     result = judge("validate", comparison, settings.config, settings.fail_on, list(settings.drivers))
-    paired = {id(driver) for _, driver in comparison.driver_pairs}
+    paired = {id(driver) for old, driver in comparison.driver_pairs if not old.start_failure}
     own = [one for one in candidate.drivers if one.backend in settings.drivers and not one.start_failure]
-    alone = [one for one in own if id(one) not in paired and (_has_devices(one) or not paired)]
+    alone = [one for one in own if id(one) not in paired and (one.has_devices or not paired)]
     gaps = [
         *(_no_counterpart(installed, driver) for driver in alone),
         *result.gaps,
@@ -81,10 +84,6 @@ def _reasons_not_to_judge(candidate: Snapshot) -> Iterator[str]:
             yield f"{driver.library} can't be judged here, as it needs another kernel module: {cause}. {_CANARY}"
 
 
-def _has_devices(driver: Driver) -> bool:
-    return any(platform.devices for platform in driver.platforms)
-
-
 def _no_counterpart(installed: Snapshot, candidate: Driver) -> str:
     backend = candidate.backend
     offered, present = (
@@ -102,7 +101,7 @@ def _no_counterpart(installed: Snapshot, candidate: Driver) -> str:
 def _gaps_of_installed(installed: Snapshot, pairs: Sequence[tuple[Driver, Driver]]) -> Iterator[str]:
     """What couldn't be read of the driver being replaced can't be missed in the candidate."""
     replaced = [driver for driver in installed.drivers if any(driver is old for old, _ in pairs)]
-    if any(map(_has_devices, replaced)):
+    if any(driver.has_devices for driver in replaced):
         yield from (f"Installed: {gap}" for gap in own_gaps(Machine(replace(installed, drivers=replaced)), ()))
 
 

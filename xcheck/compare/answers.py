@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from xcheck.catalog.schema import Worse
 from xcheck.catalog.table import DEVICE_SET
+from xcheck.compare import rules
 from xcheck.compare.causes import Cause
-from xcheck.compare.values import changes
+from xcheck.compare.values import Change, changes
 from xcheck.dumps import partial_message
 from xcheck.machine import Subject
+from xcheck.rules.finding import Fault
 from xcheck.snapshot.model import Answer, Depth, Skip, depth_of, reaches
-from xcheck.wording import listing
+from xcheck.wording import human, listing
 
 _UNSUPPORTED = Answer("unsupported")
 
@@ -21,10 +24,22 @@ def changed(old: Subject, new: Subject, tolerances: Mapping[str, float], *, same
         before, after = old.answers.get(key) or _swept(old, key), new.answers.get(key) or _swept(new, key)
         if before and after and (same_devices or DEVICE_SET not in new.row(key).follows):
             yield from (Cause(new, key, one) for one in changes(old, new, key, before, after, tolerances))
+        elif before and after and _lost_peers(old, new, key):
+            message = f"{key} had every other device, and now has {human(after.value)}."
+            yield Cause(new, key, Change(rules.LOST, Fault(key, message, before.value, after.value)))
 
 
-def gaps(old: Subject, new: Subject) -> Iterator[str]:
-    """For what the baseline answered, and the new side should have asked but didn't."""
+def _lost_peers(old: Subject, new: Subject, key: str) -> bool:
+    """Peers are numbered anew among fewer devices, but one that reached all must still reach all that are left."""
+    before, after = old.value(key), new.value(key)
+    if not (new.is_device and new.row(key).worse is Worse.MISSING and isinstance(before, list)):
+        return False
+    had, has = (len(side.platform.devices) - 1 for side in (old, new))
+    return isinstance(after, list) and len(after) < has < had == len(before)
+
+
+def gaps(old: Subject, new: Subject, depth: Depth) -> Iterator[str]:
+    """For what the baseline answered, and the new side, of that depth, should have asked but didn't."""
     missing = _missing(old, new)
     depths = set(map(depth_of, missing))
     yield from (skip_message(new, skip) for skip in new.record.skipped if skip.depth in depths)
@@ -33,8 +48,14 @@ def gaps(old: Subject, new: Subject) -> Iterator[str]:
             yield f"{key} was not asked of {new.name}: {answer.detail}."
     if "device" in depths and new.is_device and new.driver.is_partial_dump:
         yield partial_message(new.driver)
-    whole = not new.driver.is_dump and not new.driver.cut_short
-    if whole and (known := [key for key in missing if key in new.catalog.rows and not _swept(new, key)]):
+    if not (missing and new.driver.is_whole_probe):
+        return
+    # What is asked of objects depends on what the driver offers, so there only a whole depth can be missed.
+    stopped = new.record.skipped or any(new.row(key).kind == "make" for key, _ in new.irregular)
+    empty = () if stopped else {one for one in depths - set(map(depth_of, new.answers)) if reaches(depth, one)}
+    if known := [
+        key for key in missing if (key in new.catalog.rows and not _swept(new, key)) or depth_of(key) in empty
+    ]:
         yield f"The new snapshot lacks {listing(known, 3)} of {new.name}. Take it again."
 
 
@@ -59,5 +80,4 @@ def _answered(subject: Subject, key: str) -> bool:
 
 
 def _swept(subject: Subject, key: str) -> Answer | None:
-    whole = not subject.driver.is_dump and not subject.driver.cut_short
-    return _UNSUPPORTED if whole and subject.catalog.sweeps(subject.row(key)) else None
+    return _UNSUPPORTED if subject.driver.is_whole_probe and subject.catalog.sweeps(subject.row(key)) else None

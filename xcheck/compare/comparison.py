@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from xcheck import registry
 from xcheck.compare import answers, rules
 from xcheck.compare.causes import Cause, fold
-from xcheck.compare.confinement import Confinement
+from xcheck.compare.confinement import Confinement, hiding_devices
 from xcheck.compare.pairing import pair_devices, pair_drivers, pair_platforms
 from xcheck.dumps import partial_message
 from xcheck.machine import Machine, Subject
@@ -95,14 +95,17 @@ class Comparison:
     def _compare_platform(self, old: Subject, new: Subject) -> None:
         # A job that is given other devices than the baseline's must not compare one model with another.
         reassigned = self._visible_only or any(map(self.confinement.hiding, old.devices))
-        reassigned |= old.driver.is_partial_dump or new.driver.is_partial_dump
+        partial = old.driver.is_partial_dump or new.driver.is_partial_dump
+        reassigned |= partial
         devices = pair_devices(old, new, by_position=not reassigned)
+        if not partial:  # every job has the same CPU
+            devices.in_order(lambda device: device.get("device_type") if device.is_cpu else None)
         self.pairs += [(old, new), *devices.pairs]
         if devices.left:
             self.dropped.append(f"{_devices(devices.left)} of {old.backend}")
         if new.driver.is_partial_dump:
             self._miss_in_dump(new.driver, devices.left)
-        lost = [] if new.driver.is_partial_dump else self._unexplained(devices.left, len(new.devices))
+        lost = [] if new.driver.is_partial_dump else self._unexplained(devices.left, new.devices)
         self._report_devices(new, lost, [] if old.driver.is_partial_dump else self._gained(devices, reassigned))
 
         same_devices = not devices.left and not devices.right
@@ -165,16 +168,18 @@ class Comparison:
         else:
             self.findings.append(cause.finding())
 
-    def _unexplained(self, missing: Sequence[Subject], seen: int = 0) -> list[Subject]:
+    def _unexplained(self, missing: Sequence[Subject], seen: Sequence[Subject] = ()) -> list[Subject]:
         """The missing devices that are really lost, where the job has `seen` others. The rest is accounted for here."""
-        backend = registry.working(missing[0].backend) if missing and self._visible_only else None
-        # Of a backend that sees every device, only the job's are left here, so they can't be counted.
-        promised = [] if backend and backend.ignores_visibility else self.confinement.promised(missing, seen)
+        promised = self.confinement.promised(missing, seen, self.new)
+        # A container can be given some GPUs and show no sign of it. One that shows none may have lost them all.
+        given_a_gpu = not all(device.is_cpu for device in self.new.devices)
         by_reason: dict[str | None, list[Subject]] = {None: list(promised)}
         for device in (one for one in missing if one not in promised):
-            # No scheduler withholds a CPU device, unless a variable says so.
-            forgiven = self._visible_only and (not device.is_cpu or self.confinement.hiding(device))
-            by_reason.setdefault("" if forgiven else self.confinement.hiding(device), []).append(device)
+            hidden = self.confinement.hiding(device)
+            forgiven = self._visible_only and (
+                hidden or (not device.is_cpu and (given_a_gpu or self._narrowed(device)))
+            )
+            by_reason.setdefault("" if forgiven else hidden, []).append(device)
         lost = by_reason.pop(None)
         for reason, devices in by_reason.items():
             what = f"{_devices(devices)} of {devices[0].backend}"
@@ -186,9 +191,16 @@ class Comparison:
                 self.left_out.append(f"{what}, not given to this job")
         return lost
 
+    def _narrowed(self, device: Subject) -> bool:
+        """Whether its backend shows only what the others do, as a variable that it ignores hides the rest."""
+        backend = registry.working(device.backend)
+        return bool(
+            backend and backend.ignores_visibility and hiding_devices(self.new.snapshot.environment.confinement)
+        )
+
     def _changes(self, old: Subject, new: Subject, same_devices: bool) -> list[Cause]:
         self.compared += len(old.answers.keys() & new.answers.keys()) * new.is_device
-        self.gaps += answers.gaps(old, new)
+        self.gaps += answers.gaps(old, new, self.new.snapshot.environment.depth)
         self.dropped += (f"the depth {depth} of {new.backend}" for depth in answers.depths_dropped(old, new))
         return list(answers.changed(old, new, self._tolerances, same_devices=same_devices))
 

@@ -29,8 +29,8 @@ def pair_drivers(
     known = [(ours.driver, theirs.driver) for ours, theirs in platforms.pairs]
     taken = {id(driver) for pair in known for driver in pair}
     pairing = Pairing(*([driver for driver in side if id(driver) not in taken] for side in (old, new)))
-    pairing.by_unique(lambda driver: (driver.library, driver.over), _stems)
-    with_devices = [driver for driver in pairing.left if any(platform.devices for platform in driver.platforms)]
+    pairing.by_unique(lambda driver: (driver.library, driver.over), driver_stems)
+    with_devices = [driver for driver in pairing.left if driver.has_devices]
     silent = [driver for driver in pairing.right if not driver.platforms]
     last = [(with_devices[0], silent[0])] if len(with_devices) == len(silent) == 1 else []
     return known + pairing.pairs + last
@@ -59,8 +59,8 @@ def _vendor_and_models(platform: Subject) -> Hashable | None:
 
 def _library_and_types(platform: Subject) -> Hashable | None:
     types = frozenset(device.get("device_type") for device in platform.devices)
-    return platform.driver.library and (_stems(platform.driver), types)
+    return platform.driver.library and (driver_stems(platform.driver), types)
 
 
-def _stems(driver: Driver) -> Hashable:
+def driver_stems(driver: Driver) -> Hashable:
     return library_stem(driver.library), library_stem(driver.over)

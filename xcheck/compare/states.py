@@ -1,16 +1,19 @@
 """Decides for each finding whether the baseline had it too."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
 from xcheck.compare.comparison import Comparison
 from xcheck.machine import Machine, Subject
+from xcheck.rules.cross import MISMATCH
 from xcheck.rules.driver import NEVER_KNOWN
 from xcheck.rules.finding import Finding, at_least, driver_id
 from xcheck.rules.lint import lint
 from xcheck.snapshot.model import (
     DEPTHS,
+    TRIAL,
     Answer,
     Depth,
     Device,
@@ -38,8 +41,17 @@ def with_states(findings: Sequence[Finding], comparison: Comparison) -> list[Fin
     new_ids |= {driver_id(ours): driver_id(theirs) for ours, theirs in comparison.driver_pairs}
     earlier = _by_place(_renamed(lint(old), new_ids))
 
+    @cache
+    def visible() -> dict[Hashable, list[Finding]]:
+        return _by_place(_renamed(lint(_narrowed(old, new_of, new)), new_ids))
+
+    def is_among(finding: Finding, places: Mapping[Hashable, list[Finding]]) -> bool:
+        return any(_same_fault(finding, other) for other in places.get(_place(finding), ()))
+
+    # Among fewer backends, the same conflict may be blamed on its other side.
     known = [
-        one.rule not in NEVER_KNOWN and any(_same_fault(one, other) for other in earlier.get(_place(one), ()))
+        one.rule not in NEVER_KNOWN
+        and (is_among(one, earlier) or (one.rule == MISMATCH.name and is_among(one, visible())))
         for one in findings
     ]
     trackable = {} if all(known) else _by_place(lint(_narrowed(new, old_of, old, comparison.unseen)))
@@ -55,8 +67,7 @@ def with_states(findings: Sequence[Finding], comparison: Comparison) -> list[Fin
         result.append(finding)
 
     if gone := earlier.keys() - map(_place, findings):
-        visible = _by_place(_renamed(lint(_narrowed(old, new_of, new)), new_ids))
-        result += _fixed((one for place in earlier if place in gone for one in visible.get(place, ())), new)
+        result += _fixed((one for place in earlier if place in gone for one in visible().get(place, ())), new)
     return result
 
 
@@ -84,6 +95,8 @@ def _same_fault(new: Finding, old: Finding) -> bool:
         return False
     if new.extent is not None and old.extent is not None and new.extent <= old.extent:
         return True
+    if new.object == TRIAL and isinstance(new.actual, dict) and isinstance(old.actual, dict):
+        return all(part in old.actual.items() for part in new.actual.items())  # it lists only the wrong parts
     pairs = [(new.actual, old.actual)]
     if new.rule.startswith("cross."):
         pairs.append((new.expected, old.expected))
@@ -126,6 +139,7 @@ def _narrowed(
     looked_for = other.snapshot.looked_for
     only_some = {driver.backend for driver in other.snapshot.drivers if driver.chosen}
     partial = {driver.backend for driver in other.snapshot.drivers if driver.is_partial_dump}
+    on_both_sides = {id(platform.driver) for platform in machine.platforms if platform.id in counterparts}
     same_xcheck = other.snapshot.environment.xcheck == machine.snapshot.environment.xcheck
 
     def asked(record: Record) -> dict[str, Answer]:
@@ -133,7 +147,7 @@ def _narrowed(
         if counterpart := counterparts.get(subject.id):
             return _asked_by(counterpart, subject.answers, other.snapshot.environment.depth if same_xcheck else None)
         # It was gained, so all of it counts, unless the other side didn't look there.
-        unseen = (subject.backend in only_some or subject.driver.chosen) and subject.platform.id not in counterparts
+        unseen = (subject.backend in only_some or subject.driver.chosen) and id(subject.driver) not in on_both_sides
         unseen |= subject.backend in partial or subject.id in hidden
         unseen |= not reaches(other.snapshot.environment.depth, subject.catalog.first_depth(subject.platform))
         return {} if unseen or subject.backend not in looked_for else subject.answers
@@ -161,7 +175,7 @@ def _asked_by(other: Subject, answers: Mapping[str, Answer], depth: Depth | None
         for key, answer in other.answers.items()
         if answer.status not in ("answered", "not_asked") and other.row(key).kind == "make"
     }
-    probed = not (other.driver.is_dump or other.driver.cut_short or other.record.skipped)
+    probed = other.driver.is_whole_probe and not other.record.skipped
     # There, an object's query that the other side lacks is one that its driver didn't offer.
     covered = {one for one in DEPTHS[1:] if depth and probed and reaches(depth, one)}
     kept = {}

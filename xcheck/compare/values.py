@@ -41,11 +41,17 @@ def changes(
         now = "" if after.value is None else f": {human(scaled(row, after.value), unit_of(row))}"
         fault = Fault(key, f"{row.name} now answers{now}.", before.code, scaled(row, after.value))
         yield Change(rules.GAINED, fault, came_or_went=True)
+    elif before.value is not None and after.status == "answered" and after.value is None:
+        explained = _newly_garbled(old, new, row, before, after) or (
+            before.size_set > after.size_set and not old.driver.is_dump
+        )
+        if not (explained or new.driver.is_dump or worse is Worse.VOLATILE):
+            yield _query_lost(old, new, key, row, before, after)
     elif None not in (before.value, after.value) and before.value != after.value and worse not in _NOT_COMPARED:
         if after.expected is not None:
             return  # an object's echo is judged against what it was made with
-        if _garbled(new, row, after) and not _garbled(old, row, before) and not old.driver.is_dump:
-            return  # the size fault is the cause, and has its own finding
+        if _newly_garbled(old, new, row, before, after):
+            return
         owed = old.standing(key) is not Standing.FOREIGN
         tolerance = tolerance_of(new.catalog, row, tolerances)
         for change in _Values(key, row, worse, before, after, tolerance).changes():
@@ -65,6 +71,11 @@ def tolerance_of(catalog: Catalog, row: Row, configured: Mapping[str, float]) ->
     return next((configured[name] for name in names if name in configured), default) / 100
 
 
+def _newly_garbled(old: Subject, new: Subject, row: Row, before: Answer, after: Answer) -> bool:
+    """Then the size fault is the cause, and has its own finding."""
+    return _garbled(new, row, after) and not _garbled(old, row, before) and not old.driver.is_dump
+
+
 def _garbled(subject: Subject, row: Row, answer: Answer) -> bool:
     declared = subject.catalog.declared_type(subject, row).size
     wrong_size = None not in (answer.size, declared) and answer.size != declared
@@ -74,7 +85,8 @@ def _garbled(subject: Subject, row: Row, answer: Answer) -> bool:
 def _query_lost(old: Subject, new: Subject, key: str, row: Row, before: Answer, after: Answer) -> Change:
     value = scaled(row, before.value)
     gave = "answered" if value is None else f"gave {human(value, unit_of(row))}"
-    now = f"fails with {after.code}" if after.code else "is not supported"
+    without_code = "gives no value" if after.status == "answered" else "is not supported"
+    now = f"fails with {after.code}" if after.code else without_code
     rule = rules.EXPECTED if old.standing(key) is Standing.FOREIGN else rules.QUERY_LOST
     if new.catalog.withdrawn(new, key, row):
         rule, now = rules.EXPECTED, "is withdrawn from the API"

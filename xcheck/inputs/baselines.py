@@ -9,7 +9,7 @@ from xcheck.errors import XcheckError
 from xcheck.files import StrPath
 from xcheck.inputs.nightly import others_files, own_file
 from xcheck.loading import load
-from xcheck.machine import Machine, library_stem
+from xcheck.machine import Machine, Subject, library_stem
 from xcheck.snapshot.model import Snapshot
 from xcheck.wording import listing, tally
 
@@ -29,7 +29,11 @@ def choose(location: StrPath, found: dict[Path, Snapshot], probed: Snapshot) -> 
     """The one baseline that was recorded on the same device models."""
     here = Machine(probed)
     machines = {path: Machine(snapshot) for path, snapshot in found.items()}
+    gpu_drivers = {library_stem(one.driver.library) for machine in machines.values() for one in _gpus(machine)}
     fitting = [path for path, machine in machines.items() if _same_models(machine, here)]
+    fitting = [path for path in fitting if _gpus(machines[path])] or [
+        path for path in fitting if not _may_have_lost_gpus(here, machines[path], gpu_drivers)
+    ]
     if len(fitting) == 1:
         return fitting[0]
     listed = listing(f"{path.name} ({describe(machines[path])})" for path in fitting or found)
@@ -54,16 +58,23 @@ def _same_models(baseline: Machine, here: Machine) -> bool:
     """A GPU's model says more than a CPU device's name, which changes with its driver and its host."""
     backends = baseline.snapshot.looked_for & here.snapshot.looked_for
     ours, theirs = (_models(machine, backends) for machine in (baseline, here))
-    # A GPU node whose driver has stopped listing its GPUs must not pass as a node without any.
-    idle = {
-        library_stem(driver.library)
+    return bool(ours) and ours == theirs
+
+
+def _may_have_lost_gpus(here: Machine, cpu_node: Machine, gpu_drivers: set[str | None]) -> bool:
+    """A GPU node whose driver has stopped listing its GPUs must not pass as a node without any."""
+    baseline = cpu_node.snapshot
+    has_all_drivers = not (baseline.from_dump or any(driver.chosen for driver in baseline.drivers))
+    known = {library_stem(driver.library) for driver in baseline.drivers}
+    return any(
+        driver.start_failure or stem in gpu_drivers or (has_all_drivers and driver.backend in baseline.looked_for)
         for driver in here.snapshot.drivers
-        if driver.backend in backends and not driver.over and not any(one.devices for one in driver.platforms)
-    }
-    has_all_drivers = not (baseline.snapshot.from_dump or any(driver.chosen for driver in baseline.snapshot.drivers))
-    unknown = idle - {library_stem(driver.library) for driver in baseline.snapshot.drivers}
-    on_cpus = all(device.is_cpu for device in baseline.devices)
-    return bool(ours) and ours == theirs and not (unknown and on_cpus and has_all_drivers)
+        if not (driver.over or driver.has_devices or (stem := library_stem(driver.library)) in known)
+    )
+
+
+def _gpus(machine: Machine) -> list[Subject]:
+    return [device for device in machine.devices if not device.is_cpu]
 
 
 def _models(machine: Machine, backends: set[str]) -> set[str]:

@@ -21,12 +21,7 @@ def obtain(sources: Sequence[Source], settings: Settings) -> Snapshot:
         return take_snapshot(settings.request())
     if settings.drivers or settings.faults:
         raise XcheckError("--driver and --inject apply to this machine, not to a file. Give one or the other.")
-    match sources:
-        case [Snapshot() as snapshot]:
-            pass
-        case _:
-            snapshot = load_together([source for source in sources if not isinstance(source, Snapshot)])
-    return selected(snapshot, settings)
+    return selected(load_together(sources), settings)
 
 
 def label(sources: Sequence[Source]) -> str | None:

@@ -53,7 +53,9 @@ def identity(subject: Subject) -> Iterator[Fault]:
         values = [value for device in devices if (value := key(device))]
         if sharing := len(values) - sum(values.count(value) == 1 for value in set(values)):
             query = next(device.readings[name].query for device in devices if key(device))
-            yield Fault(query, f"{sharing} devices don't have a {name} of their own ({query}).", 0, sharing)
+            yield Fault(
+                query, f"{sharing} devices don't have a {name} of their own ({query}).", 0, sharing, extent=sharing
+            )
     if subject.is_device and (reading := subject.readings.get("uuid")) and not uuid(subject):
         yield Fault(reading.query, f"{reading.query} is all zeros.", "a UUID", "null")
 

@@ -86,7 +86,8 @@ def overrun(subject: Subject) -> Iterator[Fault]:
             message = f"{subject.row(key).name} writes {count(answer.overrun, 'byte')} outside the buffer."
             extent = answer.overrun
             if answer.paths.get(SHORT_BUFFER) == ACCEPTED:
-                extent = MAX_ANSWER_BYTES  # the fault is the same when the answer grows
+                # The fault is the same when the answer grows, and worse when it writes more than the answer.
+                extent = MAX_ANSWER_BYTES + max(answer.overrun - (answer.size or 0), 0)
                 message += f" It ignores the buffer's size, and its answer has {count(answer.size or 0, 'byte')}."
             yield replace(excused(subject, key, message, 0, answer.overrun), extent=extent)
 

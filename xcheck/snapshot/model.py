@@ -104,6 +104,14 @@ class Driver(Stored, kw_only=True):
         """Whether a device that it doesn't list may be there all the same."""
         return self.is_dump and bool(self.cut_short or self.excerpt)
 
+    @property
+    def is_whole_probe(self) -> bool:
+        return not (self.is_dump or self.cut_short)
+
+    @property
+    def has_devices(self) -> bool:
+        return any(platform.devices for platform in self.platforms)
+
     def records(self) -> Iterator[Record]:
         for platform in self.platforms:
             yield platform
