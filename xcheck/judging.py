@@ -56,7 +56,8 @@ def judge(
     findings, gaps, notes = lint(machine), list(own_gaps(machine, named)), list(own_notes(machine))
     if comparison:
         findings, excused = _without_the_jobs_doing(with_states(findings, comparison), comparison)
-        findings, gaps = comparison.findings + findings, comparison.gaps + excused + gaps
+        # The first gap is the one line on standard error, so causes come before what they kept from being read.
+        findings, gaps = comparison.findings + findings, [*_denied_starts(machine), *excused, *comparison.gaps, *gaps]
         notes += _comparison_notes(comparison)
         if not comparison.compared and not gaps and not _lost_devices(comparison.findings):
             gaps.append("There is nothing in common to compare: no device is on both sides. Is it the right baseline?")
@@ -94,9 +95,8 @@ def _without_the_jobs_doing(findings: Sequence[Finding], comparison: Comparison)
 def own_gaps(machine: Machine, named: Sequence[str]) -> Iterator[str]:
     """What a snapshot should have covered and doesn't, whatever it is compared with."""
     snapshot = machine.snapshot
+    yield from _denied_starts(machine)
     for driver in snapshot.drivers:
-        if driver.start_failure and driver.start_failure.denied:
-            yield start_message(driver, driver.start_failure)
         if driver.cut_short and driver.is_dump:
             yield partial_message(driver)
         elif driver.cut_short:
@@ -123,6 +123,12 @@ def own_gaps(machine: Machine, named: Sequence[str]) -> Iterator[str]:
     if not counted and not named and not any(driver.is_dump and driver.cut_short for driver in snapshot.drivers):
         looked_at = ", ".join(snapshot.backends) or "none was found"
         yield f"No driver yields a device ({looked_at}). {_REPAIR if failed else hint}."
+
+
+def _denied_starts(machine: Machine) -> Iterator[str]:
+    for driver in machine.snapshot.drivers:
+        if driver.start_failure and driver.start_failure.denied:
+            yield start_message(driver, driver.start_failure)
 
 
 def own_notes(machine: Machine) -> Iterator[str]:

@@ -29,7 +29,7 @@ from xcheck.errors import XcheckError, suggestion
 from xcheck.libraries import find_libraries, find_library, is_foreign_library, libraries_in
 from xcheck.loading import load
 from xcheck.machine import Subject
-from xcheck.probing.confinement import denied_files, host_memory_available, memory_is_limited
+from xcheck.probing.confinement import denied_files, host_memory_available, memory_is_limited, names_a_device_twice
 from xcheck.probing.handles import list_handles
 from xcheck.probing.process import memory_file
 from xcheck.probing.protocol import Api, FixedCall, SizedCall
@@ -125,6 +125,7 @@ __all__ = [
     "memory_file",
     "memory_is_limited",
     "most_that_works",
+    "names_a_device_twice",
     "pci_from_text",
     "pci_text",
     "prepare_for_numpy",

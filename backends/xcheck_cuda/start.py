@@ -2,7 +2,7 @@
 
 import ctypes
 
-from xcheck.plugin import Session, StartFailure, denied_files, memory_is_limited
+from xcheck.plugin import Session, StartFailure, denied_files, memory_is_limited, names_a_device_twice
 from xcheck_cuda import backend
 
 # CUresult's numbers. Its table is loaded only for a failure, so that nothing delays cuInit.
@@ -71,6 +71,8 @@ def _denial(code: int) -> str | None:
     shut_out = code in (_INVALID_DEVICE, _OPERATING_SYSTEM, _UNKNOWN) and any(map(denied_files, backend.device_files))
     if shut_out or code == _NOT_PERMITTED:
         return "this job may not open the /dev/nvidia* files. Give it access to them"
+    if code == _INVALID_DEVICE and names_a_device_twice("CUDA_VISIBLE_DEVICES"):
+        return "CUDA_VISIBLE_DEVICES names a device twice. Name each once"
     if code == _OUT_OF_MEMORY and memory_is_limited():
         return "CUDA needs more address space than this job's ulimit allows. Lift the limit"
     return None

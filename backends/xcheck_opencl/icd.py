@@ -6,7 +6,16 @@ from ctypes import c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from functools import partial
 from typing import Any, TypeAlias
 
-from xcheck.plugin import POINTER_SIZE, Api, Session, SizedCall, StartFailure, list_handles, memory_is_limited
+from xcheck.plugin import (
+    POINTER_SIZE,
+    Api,
+    Session,
+    SizedCall,
+    StartFailure,
+    list_handles,
+    memory_is_limited,
+    names_a_device_twice,
+)
 from xcheck_opencl.tables import error_name
 
 Function: TypeAlias = Callable[..., int]
@@ -120,4 +129,6 @@ def _handles(name: str, listing: Function) -> list[int]:
 
 def _failure(function: str, code: int) -> StartFailure:
     name = error_name(code)
+    if name == "CL_INVALID_DEVICE" and names_a_device_twice("CUDA_VISIBLE_DEVICES"):
+        return StartFailure(name, "CUDA_VISIBLE_DEVICES names a device twice. Name each once", denied=True)
     return StartFailure(name, f"{function} gives {name}", denied=code in _OUT_OF_ROOM and memory_is_limited())

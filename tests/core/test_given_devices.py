@@ -83,3 +83,13 @@ def test_a_gpu_that_reached_all_peers_must_reach_the_jobs(before, after, code):
     old = Edited(4).set("cuda", PEERS, before, device=0)
     new = job({CUDA: "0,1"}, cuda=2, opencl=2).set("cuda", PEERS, after, device=0)
     assert xcheck.diff(old.snapshot, new.snapshot, visible_only=True).exit_code == code
+
+
+@pytest.mark.parametrize(("visible", "code", "failed_starts"), [("0,0", 2, 0), ("0", 1, 2)])
+def test_a_list_that_names_a_gpu_twice_is_no_driver_fault(nvidia, visible, code, failed_starts):
+    machine = nvidia().record()
+    machine.cuda.fault("cuInit", 101)
+    machine.opencl.fault_at_start("fail", -33)
+    run = machine.run("check", env={CUDA: visible})
+    assert (run.code, len(run.findings(state="new"))) == (code, failed_starts)
+    assert ("names a device twice" in run.err) == (code == 2)

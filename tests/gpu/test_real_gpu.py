@@ -42,8 +42,9 @@ def test_every_trial_passes():
 
 def test_a_job_without_the_gpu_is_incomplete():
     assert cli("record", *NVIDIA, "--depth=device").code == 0
-    run = cli_json("check", env={"CUDA_VISIBLE_DEVICES": ""})
-    assert (run.code, run.findings(state="new")) == (2, [])
+    for visible in ("", "0,0"):
+        run = cli_json("check", env={"CUDA_VISIBLE_DEVICES": visible})
+        assert (run.code, run.findings(state="new")) == (2, [])
 
 
 def test_values_agree_with_pycuda_and_pyopencl():

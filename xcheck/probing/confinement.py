@@ -54,6 +54,11 @@ def denied_files(pattern: str) -> int:
     return sum(not os.access(path, os.R_OK | os.W_OK) for path in Path(folder).glob(name))
 
 
+def names_a_device_twice(variable: str) -> bool:
+    entries = os.environ.get(variable, "").split(",")
+    return len(set(entries)) < len(entries)
+
+
 def storable(text: str) -> str:
     """A path or variable as valid Unicode."""
     return os.fsencode(text).decode(errors="backslashreplace")
