@@ -2,6 +2,7 @@
 
 from xcheck.plugin import PROPERTIES, Difference
 from xcheck_sycl.catalog import BACKEND, IMAGE_LIMITS
+from xcheck_ur.differences import has_cudas_name_first, is_a_lesser_limit, is_the_opt_in_limit, one_sub_group_for_none
 
 _HARDWARE = ("device_type", "vendor_id", "pci_device_id")  # what any two drivers of one device must agree on
 
@@ -17,7 +18,7 @@ DIFFERENCES = (
         "opencl",
         ("max_sub_groups",),
         "Without sub-groups OpenCL reports 0. In SYCL each work-group has at least one.",
-        lambda sycl, opencl, ours, theirs: (ours, theirs) == (1, 0),
+        one_sub_group_for_none,
     ),
     Difference(
         "opencl",
@@ -29,18 +30,18 @@ DIFFERENCES = (
         "cuda",
         ("local_mem_bytes",),
         "CUDA reports a block's default shared memory, and SYCL what a block may opt in to.",
-        lambda sycl, cuda, ours, theirs: ours == cuda.get("local_mem_optin_bytes"),
+        is_the_opt_in_limit,
     ),
     Difference(
         "cuda",
         IMAGE_LIMITS,
         "A SYCL image must also be writable, so it has the lesser of the texture and the surface limit.",
-        lambda sycl, cuda, ours, theirs: 0 < ours < theirs,
+        is_a_lesser_limit,
     ),
     Difference(
         "cuda",
         ("driver_version",),
         "SYCL puts the name CUDA before the version.",
-        lambda sycl, cuda, ours, theirs: ours == f"CUDA {theirs}",
+        has_cudas_name_first,
     ),
 )

@@ -15,12 +15,29 @@ def _lacks_only_by_names(ur: Subject, opencl: Subject, ours: Value, theirs: Valu
     return bool(ours == [kind for kind in theirs if not kind.startswith("by_names")])
 
 
+# SYCL is built on the adapters, and inherits these four.
+def one_sub_group_for_none(layer: Subject, opencl: Subject, ours: Value, theirs: Value) -> bool:
+    return (ours, theirs) == (1, 0)
+
+
+def is_the_opt_in_limit(layer: Subject, cuda: Subject, ours: Value, theirs: Value) -> bool:
+    return bool(ours == cuda.get("local_mem_optin_bytes"))
+
+
+def is_a_lesser_limit(layer: Subject, cuda: Subject, ours: Value, theirs: Value) -> bool:
+    return bool(0 < ours < theirs)
+
+
+def has_cudas_name_first(layer: Subject, cuda: Subject, ours: Value, theirs: Value) -> bool:
+    return bool(ours == f"CUDA {theirs}")
+
+
 DIFFERENCES = (
     Difference(
         "opencl",
         ("max_sub_groups",),
         "Without sub-groups OpenCL reports 0. SYCL's least is 1, so Unified Runtime reports that.",
-        lambda ur, opencl, ours, theirs: (ours, theirs) == (1, 0),
+        one_sub_group_for_none,
     ),
     Difference(
         "opencl",
@@ -44,18 +61,18 @@ DIFFERENCES = (
         "cuda",
         ("local_mem_bytes",),
         "CUDA reports a block's default shared memory. The adapter reports what a block may opt in to.",
-        lambda ur, cuda, ours, theirs: ours == cuda.get("local_mem_optin_bytes"),
+        is_the_opt_in_limit,
     ),
     Difference(
         "cuda",
         _IMAGE_LIMITS,
         "An image must also be writable, so the adapter reports the lesser of the texture and the surface limit.",
-        lambda ur, cuda, ours, theirs: 0 < ours < theirs,
+        is_a_lesser_limit,
     ),
     Difference(
         "cuda",
         ("driver_version",),
         "The adapter puts the name CUDA before the version.",
-        lambda ur, cuda, ours, theirs: ours == f"CUDA {theirs}",
+        has_cudas_name_first,
     ),
 )
