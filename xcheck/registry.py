@@ -77,6 +77,10 @@ def all_working() -> dict[str, Backend]:
     return {name: found for name in entry_points() if (found := working(name))}
 
 
+def simulators() -> list[str]:
+    return [name for name, found in all_working().items() if found.simulated]
+
+
 @cache
 def catalog(name: str) -> Catalog:
     return _part(name, "catalog")[0] or Catalog()

@@ -66,10 +66,7 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
     yield from (one for one in comparison.findings if one.query is None)
     yield from _of_answers(comparison)
     # `check` reports a driver that won't start every night. Here only the first and the last count.
-    before, after = (
-        [one for one in driver.findings(side.snapshot) if one.rule in driver.NEVER_KNOWN]
-        for side in (comparison.old, comparison.new)
-    )
+    before, after = (driver.broken_drivers(driver.findings(side.snapshot)) for side in (comparison.old, comparison.new))
     yield from (one for one in after if one not in before)
     yield from (replace(one, state="fixed") for one in before if one not in after)
 

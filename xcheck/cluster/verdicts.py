@@ -12,7 +12,7 @@ from xcheck.inputs.sources import named_backends
 from xcheck.judging import compare_machines, judge
 from xcheck.machine import Machine
 from xcheck.result import Result
-from xcheck.rules.driver import NEVER_KNOWN
+from xcheck.rules.driver import NEVER_KNOWN, broken_drivers
 from xcheck.rules.finding import Finding
 
 _EITHER_WAY = (rules.CHANGED.name, rules.RENAMED.name, rules.LAYOUT.name)
@@ -39,7 +39,7 @@ def alone(machine: Machine, settings: Settings) -> Judgement:
     """Nearly every driver has standing faults, so only a driver that won't start is a finding."""
     snapshot = machine.snapshot
     result = judge("fleet", snapshot, settings.config, settings.fail_on, named_backends(settings, snapshot))
-    failures = [finding for finding in result.findings if finding.rule in NEVER_KNOWN]
+    failures = broken_drivers(result.findings)
     standing = sum(one.state == "new" and one.severity != "info" and one not in failures for one in result.findings)
     return Judgement(findings=failures, gaps=result.gaps, notes=result.notes, standing=standing)
 

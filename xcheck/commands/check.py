@@ -16,7 +16,7 @@ from xcheck.inputs.sources import named_backends, only_backends
 from xcheck.judging import compare, judge
 from xcheck.probing.probe import take_snapshot
 from xcheck.result import Result
-from xcheck.rules.driver import NEVER_KNOWN
+from xcheck.rules.driver import broken_drivers
 from xcheck.snapshot.model import Absence, Snapshot
 
 
@@ -67,7 +67,7 @@ def _with_missing_plugins(new: Snapshot, old: Snapshot, settings: Settings) -> S
 def _without_baseline(new: Snapshot, settings: Settings, problem: str) -> Result:
     """A driver that won't start is a finding on any machine, and may be why no baseline fits."""
     result = judge("check", new, settings.config, settings.fail_on)
-    failures = [finding for finding in result.findings if finding.rule in NEVER_KNOWN]
+    failures = broken_drivers(result.findings)
     return replace(result, findings=failures, gaps=[problem, *result.gaps], notes=[])
 
 

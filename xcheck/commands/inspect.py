@@ -25,7 +25,7 @@ def show(*sources: Source, **options: Unpack[Options]) -> Result:
     settings = Settings(options)
     snapshot = obtain(sources, settings)
     machine = Machine(snapshot)
-    failures = [finding.message for finding in driver.findings(snapshot) if finding.rule in driver.NEVER_KNOWN]
+    failures = [finding.message for finding in driver.broken_drivers(driver.findings(snapshot))]
     return Result(
         command="show",
         gaps=list(dict.fromkeys([*failures, *own_gaps(machine, named_backends(settings, snapshot))])),

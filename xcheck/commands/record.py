@@ -15,7 +15,7 @@ from xcheck.judging import compare, judge
 from xcheck.loading import load, save
 from xcheck.probing.probe import take_snapshot
 from xcheck.result import Result
-from xcheck.rules.driver import NEVER_KNOWN
+from xcheck.rules.driver import broken_drivers
 from xcheck.rules.finding import State, at_least
 from xcheck.snapshot.model import Snapshot, reaches
 from xcheck.wording import count, listing
@@ -32,7 +32,7 @@ def record(
         judge("record", new, settings.config, None, named_backends(settings, new)), baseline_source=str(path)
     )
 
-    broken = [finding for finding in result.findings if finding.rule in NEVER_KNOWN]
+    broken = broken_drivers(result.findings)
     if broken or result.gaps:
         causes = [finding.message for finding in broken] or result.gaps
         refusal = f"Nothing was recorded, as a broken or partly read machine is no baseline. {' '.join(causes)}"

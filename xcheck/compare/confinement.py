@@ -79,15 +79,17 @@ class Confinement:
 
     def _seen_by_others(self, missing: Sequence[Subject], seen: Sequence[Subject], here: Machine) -> list[Subject]:
         """The job has as many devices of a model as another backend shows that is at least as restricted."""
+        own = _by_model(seen)
+        others = [_by_model(one.devices) for one in here.platforms if one.backend != missing[0].backend]
         lost = []
         for model, alike in _by_model(missing).items():
             restrictions = set(self._concerning(alike[0], self._new))
-            views = (_by_model(one.devices).get(model) for one in here.platforms if one.backend != alike[0].backend)
+            views = (models.get(model) for models in others)
             witnesses = (one for one in views if one and restrictions <= set(self._concerning(one[0], self._new)))
             most: list[Subject] = max(witnesses, key=len, default=[])
             identities = set(map(uuid, most))
             alike.sort(key=lambda device: uuid(device) not in identities)
-            lost += alike[: max(len(most) - len(_by_model(seen).get(model, ())), 0)]
+            lost += alike[: max(len(most) - len(own.get(model, ())), 0)]
         return lost
 
     def obstructing(self) -> str | None:

@@ -45,8 +45,7 @@ def request_for(settings: Settings, stored: Collection[Snapshot], *, choosing: b
 
 
 def backends_to_probe(settings: Settings, recorded: set[str]) -> list[str]:
-    simulated = {name for name, backend in registry.all_working().items() if backend.simulated}
-    rehearsal = settings.faults or simulated & settings.drivers.keys()
+    rehearsal = settings.faults or settings.drivers.keys() & registry.simulators()
     return [] if rehearsal else sorted((recorded & registry.entry_points().keys()) | settings.drivers.keys())
 
 

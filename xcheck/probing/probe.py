@@ -109,7 +109,7 @@ class Finder:
 
     def find_all(self) -> dict[str, list[Runtime]]:
         request, known = self._request, registry.entry_points()
-        simulated = [name for name, backend in registry.all_working().items() if backend.simulated]
+        simulated = registry.simulators()
         names = [name for name in known if name in request.backends]
         names = names or [name for name in simulated if name in request.drivers or request.faults]
         if not names:

@@ -1,6 +1,6 @@
 """The `driver` family: a driver that won't start, crashes, hangs or can't make an object."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from xcheck import registry
@@ -109,6 +109,11 @@ def findings(snapshot: Snapshot) -> Iterator[Finding]:
         if (times := driver.registrations) > 1:
             message = f"{driver_name(driver)} is registered {times} times. Its devices are counted once."
             yield DUPLICATE.on_driver(driver, Fault(None, message, 1, times))
+
+
+def broken_drivers(found: Iterable[Finding]) -> list[Finding]:
+    """The drivers that don't start and the plug-ins that fail, which count on any machine."""
+    return [finding for finding in found if finding.rule in NEVER_KNOWN]
 
 
 def broken_plugin(name: str, reason: str) -> Fault:
